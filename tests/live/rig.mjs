@@ -27,7 +27,7 @@ export async function createRig(t, { trusted = true } = {}) {
   /** Runs a command with `input` as its whole stdin. Resolves to `{ stdout, stderr }`; a failure adds `code`. */
   function run(command, args, { input, ...options } = {}) {
     const running = promisify(execFile)(command, args, inProject({ timeout: PATIENCE_MS, ...options }));
-    running.child.stdin.end(input);
+    running.child.stdin.on("error", () => {}).end(input); // A command may exit without reading it.
     return running;
   }
 
