@@ -1,0 +1,103 @@
+//! From a screen to a verdict. Shape decides the state; wording only names a dialog's reason.
+//!
+//! Each agent has one file of rules. This one holds what they share.
+
+mod claude_code;
+mod codex;
+mod dialog;
+
+use threadline_core::Agent;
+
+use crate::{
+    State, Status,
+    screen::{Activity, Screen},
+};
+
+/// The longest screen line given as evidence.
+const MAX_EVIDENCE_CHARS: usize = 200;
+
+/// How to read one agent's screen.
+pub(crate) struct Rules {
+    /// Finds a composer that has the keyboard, and says what it shows.
+    composer: fn(&Screen<'_>) -> Option<Composer>,
+    /// Whether a row belongs to the conversation or opens a dialog, so that a dialog's text cannot start above it.
+    bounds_dialog: fn(&Screen<'_>, u16) -> bool,
+    /// Whether the agent hides the cursor only for dialogs, once its session has started.
+    hidden_cursor_blocks: bool,
+    /// Phrases that name a dialog's reason.
+    wording: dialog::Wording,
+}
+
+/// A composer that has the keyboard.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Composer {
+    pub(crate) phase: Phase,
+    rule: &'static str,
+    row: u16,
+}
+
+/// What a composer says about the session behind it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Phase {
+    /// The session is still loading, and a dialog may yet replace the composer.
+    Loading,
+    /// Nothing on the screen shows whether a session has started.
+    Unconfirmed,
+    Working,
+    Idle,
+}
+
+impl Rules {
+    pub(crate) fn of(agent: Agent) -> &'static Rules {
+        match agent {
+            Agent::ClaudeCode => &claude_code::RULES,
+            Agent::Codex => &codex::RULES,
+        }
+    }
+
+    /// The live composer, if there is one. `started` says that the session is known to have started.
+    pub(crate) fn composer(&self, screen: &Screen<'_>, started: bool) -> Option<Composer> {
+        let announced = screen.announced;
+        if screen.released || matches!(announced.activity, Activity::AwaitsPermission | Activity::AwaitsAnswer) {
+            return None;
+        }
+        let mut composer = (self.composer)(screen)?;
+        if started && composer.phase == Phase::Unconfirmed {
+            composer.phase = Phase::Idle;
+        }
+        let working = |rule| Composer { phase: Phase::Working, rule, ..composer };
+        Some(match composer.phase {
+            Phase::Idle if announced.activity == Activity::Working => working("reported-working"),
+            Phase::Idle if announced.progress => working("progress-bar"),
+            Phase::Idle if announced.title.starts_with(is_title_spinner) => working("title-spinner"),
+            _ => composer,
+        })
+    }
+
+    /// The status that the screen shows, before any timer. `None` when it is not recognised.
+    pub(crate) fn judge(&self, screen: &Screen<'_>, started: bool) -> Option<Status> {
+        let Some(Composer { phase, rule, row }) = self.composer(screen, started) else {
+            return dialog::find(self, screen, started);
+        };
+        let state = match phase {
+            Phase::Loading | Phase::Unconfirmed => State::Starting,
+            Phase::Working => State::Busy,
+            Phase::Idle => State::Ready,
+        };
+        Some(Status::new(state, rule, Some(excerpt(&screen.text(row)))))
+    }
+}
+
+fn excerpt(line: &str) -> String {
+    line.chars().take(MAX_EVIDENCE_CHARS).collect()
+}
+
+/// Braille dots and quartered circles.
+fn is_title_spinner(c: char) -> bool {
+    matches!(c, '\u{2801}'..='\u{28ff}' | '◐'..='◓')
+}
+
+/// Whether a line offers a key to interrupt the turn. Narrow terminals cut it short, as in `esc to in…`.
+fn offers_interrupt(line: &str) -> bool {
+    line.contains("to interr") || line.contains("sc to in") || line.contains("sc to i…")
+}

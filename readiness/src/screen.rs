@@ -1,0 +1,81 @@
+//! What the rules can see of a terminal. Cells are read on demand, since most rules need only a few.
+
+/// An agent's own report of its state (OSC 7501).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Activity {
+    /// Also stands for no report. It proves nothing: agents stay "idle" under many dialogs.
+    #[default]
+    Idle,
+    Working,
+    AwaitsPermission,
+    AwaitsAnswer,
+}
+
+/// What an agent tells the terminal beside drawing on it.
+#[derive(Debug, Default)]
+pub(crate) struct Announced {
+    pub(crate) title: String,
+    pub(crate) activity: Activity,
+    /// A progress bar (OSC 9;4) is running.
+    pub(crate) progress: bool,
+}
+
+/// A finished frame, with the terminal's modes.
+#[derive(Clone, Copy)]
+pub(crate) struct Screen<'a> {
+    grid: &'a vt100::Screen,
+    pub(crate) announced: &'a Announced,
+    pub(crate) rows: u16,
+    pub(crate) cols: u16,
+    pub(crate) cursor_row: u16,
+    pub(crate) cursor_col: u16,
+    pub(crate) cursor_visible: bool,
+    /// Bracketed paste was switched off, which agents do when they give the terminal up.
+    pub(crate) released: bool,
+}
+
+impl<'a> Screen<'a> {
+    pub(crate) fn new(grid: &'a vt100::Screen, announced: &'a Announced, saw_paste_mode: bool) -> Screen<'a> {
+        let ((rows, cols), (cursor_row, cursor_col)) = (grid.size(), grid.cursor_position());
+        Screen {
+            grid,
+            announced,
+            rows: rows.get(),
+            cols: cols.get(),
+            cursor_row,
+            cursor_col,
+            cursor_visible: !grid.hide_cursor(),
+            released: saw_paste_mode && !grid.bracketed_paste(),
+        }
+    }
+
+    /// The character in a cell. Blanks of every kind, and cells off the screen, are spaces.
+    pub(crate) fn at(&self, row: u16, col: u16) -> char {
+        let cell = self.grid.cell(row, col).filter(|cell| cell.has_contents());
+        cell.and_then(|cell| cell.contents().chars().next()).filter(|c| !c.is_whitespace()).unwrap_or(' ')
+    }
+
+    /// The character in a row's first column. Agents keep that column for their own marks and indent what they quote.
+    pub(crate) fn margin(&self, row: u16) -> char {
+        self.at(row, 0)
+    }
+
+    /// Whether a row continues the one above, which was too long for the terminal.
+    pub(crate) fn continues(&self, row: u16) -> bool {
+        row.checked_sub(1).is_some_and(|above| self.grid.row_wrapped(above))
+    }
+
+    /// The last column of a row that is not blank.
+    pub(crate) fn end(&self, row: u16) -> Option<u16> {
+        (0..self.cols).rfind(|&col| self.at(row, col) != ' ')
+    }
+
+    /// A row's text, without the blanks and the sides of boxes around it.
+    pub(crate) fn text(&self, row: u16) -> String {
+        let is_edge = |c: &char| matches!(c, ' ' | '│');
+        let mut text = String::with_capacity(self.cols.into());
+        text.extend((0..self.cols).map(|col| self.at(row, col)).skip_while(is_edge));
+        text.truncate(text.trim_end_matches(|c| is_edge(&c)).len());
+        text
+    }
+}

@@ -1,0 +1,176 @@
+//! Decides which bytes reach the emulator, and when.
+//!
+//! The sieve holds a synchronized frame back until it ends, so the emulator always shows a finished one. It drops
+//! colours, which no rule reads and which are over a quarter of the output, and it bounds the sequences that would
+//! cost the emulator unbounded memory or time. What it lets through does not depend on how the input was split.
+
+const BEL: u8 = 0x07;
+const CAN: u8 = 0x18;
+const SUB: u8 = 0x1a;
+const ESC: u8 = 0x1b;
+const DEL: u8 = 0x7f;
+
+/// The part of an escape sequence that is kept. A string, such as a title, is cut here; any other is dropped.
+const MAX_SEQUENCE_BYTES: usize = 512;
+/// A frame that grows past this is let through unfinished.
+const MAX_FRAME_BYTES: usize = 1 << 20;
+/// What replaces a longer count in "repeat the last character".
+const MAX_REPEAT: &[u8] = b"\x1b[999b";
+
+/// Where in the escape-sequence grammar the last byte left off.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Within {
+    #[default]
+    Text,
+    Escape,
+    Control,
+    String,
+}
+
+/// A synchronized frame (`CSI ?2026 h`) that has not ended.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct OpenFrame {
+    pub(crate) opened_at: u64,
+    /// It was too large to hold back, so the screen is half drawn.
+    pub(crate) spilled: bool,
+    /// Where it starts in the held bytes.
+    start: usize,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Sieve {
+    held: Vec<u8>,
+    within: Within,
+    /// Where the unfinished sequence starts in the held bytes.
+    sequence: usize,
+    frame: Option<OpenFrame>,
+    saw_paste_mode: bool,
+}
+
+impl Sieve {
+    pub(crate) fn open_frame(&self) -> Option<OpenFrame> {
+        self.frame
+    }
+
+    /// Whether bracketed paste was ever switched. Some Windows consoles never pass the switch on.
+    pub(crate) fn saw_paste_mode(&self) -> bool {
+        self.saw_paste_mode
+    }
+
+    /// Stops waiting for the end of the open frame.
+    pub(crate) fn abandon_frame(&mut self) {
+        self.frame = None;
+    }
+
+    /// Takes output in. Call [`Sieve::release`] between pieces to keep memory bounded.
+    pub(crate) fn push(&mut self, mut bytes: &[u8], at_ms: u64) {
+        while !bytes.is_empty() {
+            let (run, rest) = bytes.split_at(self.run_length(bytes));
+            let room = match self.within {
+                Within::Text => run.len(),
+                _ => MAX_SEQUENCE_BYTES.saturating_sub(self.held.len() - self.sequence),
+            };
+            self.held.extend_from_slice(&run[..run.len().min(room)]);
+            let Some((&byte, rest)) = rest.split_first() else { break };
+            self.step(byte, at_ms);
+            bytes = rest;
+        }
+        self.spill_large_frame();
+    }
+
+    /// Hands over everything up to the first unfinished frame, sequence or character.
+    pub(crate) fn release(&mut self, render: impl FnOnce(&[u8])) {
+        let end = match (self.frame, self.within) {
+            (Some(frame), _) if !frame.spilled => frame.start,
+            (_, Within::Text) => self.held.len() - unfinished_character(&self.held),
+            _ => self.sequence,
+        };
+        render(&self.held[..end]);
+        self.held.drain(..end);
+        self.sequence = self.sequence.saturating_sub(end);
+        if let Some(frame) = &mut self.frame {
+            frame.start = 0;
+        }
+    }
+
+    /// How many of these bytes only lengthen the current text or sequence.
+    fn run_length(&self, bytes: &[u8]) -> usize {
+        let end = match self.within {
+            Within::Text => bytes.iter().position(|&byte| byte == ESC),
+            Within::Escape => Some(0),
+            Within::Control => bytes.iter().position(|byte| !(b' '..=b'?').contains(byte)),
+            Within::String => bytes.iter().position(|byte| matches!(*byte, BEL | CAN | SUB | ESC)),
+        };
+        end.unwrap_or(bytes.len())
+    }
+
+    /// Handles the byte that ends a run.
+    fn step(&mut self, byte: u8, at_ms: u64) {
+        match (self.within, byte) {
+            (Within::String, _) => {
+                self.held.extend_from_slice(b"\x1b\\");
+                self.within = Within::Text;
+            }
+            (Within::Text, _) => {}
+            (_, CAN | SUB | ESC) => {
+                self.held.truncate(self.sequence);
+                self.within = Within::Text;
+            }
+            (_, ..b' ' | DEL..) => {}
+            (Within::Escape, _) => {
+                self.held.push(byte);
+                self.within = match byte {
+                    b'[' => Within::Control,
+                    b']' | b'P' | b'X' | b'^' | b'_' => Within::String,
+                    _ => Within::Text,
+                };
+            }
+            (Within::Control, _) => self.end_control(byte, at_ms),
+        }
+        if byte == ESC {
+            self.sequence = self.held.len();
+            self.held.push(ESC);
+            self.within = Within::Escape;
+        }
+    }
+
+    fn end_control(&mut self, last: u8, at_ms: u64) {
+        self.within = Within::Text;
+        let sequence = &self.held[self.sequence..];
+        if last == b'm' || sequence.len() >= MAX_SEQUENCE_BYTES {
+            self.held.truncate(self.sequence);
+            return;
+        }
+        if last == b'b' && sequence.len() >= MAX_REPEAT.len() {
+            self.held.truncate(self.sequence);
+            self.held.extend_from_slice(MAX_REPEAT);
+            return;
+        }
+        if let (b'h' | b'l', Some(modes)) = (last, sequence.strip_prefix(b"\x1b[?")) {
+            for mode in modes.split(|&byte| byte == b';') {
+                match (mode, last) {
+                    (b"2004", _) => self.saw_paste_mode = true,
+                    (b"2026", b'h') => {
+                        self.frame.get_or_insert(OpenFrame { opened_at: at_ms, spilled: false, start: self.sequence });
+                    }
+                    (b"2026", _) => self.frame = None,
+                    _ => {}
+                }
+            }
+        }
+        self.held.push(last);
+    }
+
+    fn spill_large_frame(&mut self) {
+        if let Some(frame) = &mut self.frame {
+            frame.spilled |= self.held.len() - frame.start > MAX_FRAME_BYTES;
+        }
+    }
+}
+
+/// How many bytes at the end are the start of a UTF-8 character. The emulator's parser can lose the byte that follows
+/// a character split across two calls.
+fn unfinished_character(bytes: &[u8]) -> usize {
+    let lead = bytes.iter().rev().zip(1..=3).find(|(byte, _)| byte.leading_ones() != 1);
+    lead.filter(|(byte, present)| byte.leading_ones() as usize > *present).map_or(0, |(_, present)| present)
+}
