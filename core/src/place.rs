@@ -1,0 +1,108 @@
+//! When two paths are the same directory.
+
+use std::{
+    collections::HashMap,
+    path::{self, Component, Path, PathBuf},
+    sync::{Mutex, PoisonError},
+};
+
+use unicode_normalization::UnicodeNormalization;
+
+/// A directory, whichever way it was spelled: through a link, with a trailing slash, in NFC or in NFD.
+///
+/// It need not exist, so that a home copied from another machine can be read.
+#[derive(Clone, Debug)]
+pub struct Place {
+    given: PathBuf,
+    real: PathBuf,
+    key: String,
+    exists: bool,
+}
+
+impl Place {
+    /// The directory at `path`, which may be relative to the current one.
+    pub fn new(path: impl AsRef<Path>) -> Place {
+        let path = path.as_ref();
+        let absolute = if is_foreign(path) { None } else { path::absolute(path).ok() };
+        let given: PathBuf = absolute.as_deref().unwrap_or(path).components().collect();
+        let resolve = |spelling: PathBuf| dunce::canonicalize(spelling).ok().filter(|real| real.is_dir());
+        let found = spellings(&given).into_iter().find_map(|spelling| resolve(spelling.into()));
+        let exists = found.is_some();
+        let real = found.unwrap_or_else(|| resolve_what_exists(&given));
+        Place { key: real.to_string_lossy().nfc().collect(), given, real, exists }
+    }
+
+    /// Its absolute path, with links resolved as far as it exists.
+    pub fn real(&self) -> &Path {
+        &self.real
+    }
+
+    /// Whether it is a directory on this machine.
+    pub fn exists(&self) -> bool {
+        self.exists
+    }
+
+    /// The ways that an agent may have written it down, the real path first.
+    pub fn spellings(&self) -> Vec<String> {
+        let mut all = spellings(&self.real);
+        if self.given != self.real {
+            all.extend(spellings(&self.given));
+        }
+        all
+    }
+
+    /// Whether it is `other` or lies under it.
+    pub fn is_within(&self, other: &Place) -> bool {
+        Path::new(&self.key).starts_with(&other.key)
+    }
+}
+
+impl PartialEq for Place {
+    fn eq(&self, other: &Place) -> bool {
+        self.key == other.key
+    }
+}
+
+impl Eq for Place {}
+
+/// Resolves each spelling once. It is for one request: the file system may have changed by the next.
+#[derive(Debug, Default)]
+pub struct Places(Mutex<HashMap<String, Place>>);
+
+impl Places {
+    /// Answers a question about the directory at `path`.
+    pub fn ask<R>(&self, path: &str, question: impl FnOnce(&Place) -> R) -> R {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        match known.get(path) {
+            Some(place) => question(place),
+            None => question(known.entry(path.to_owned()).or_insert_with(|| Place::new(path))),
+        }
+    }
+}
+
+/// Whether `path` is absolute on another system, such as `C:\work` read on Linux.
+fn is_foreign(path: &Path) -> bool {
+    cfg!(unix) && matches!(path.as_os_str().as_encoded_bytes(), [_, b':', b'\\' | b'/', ..] | [b'\\', b'\\', ..])
+}
+
+fn spellings(path: &Path) -> Vec<String> {
+    let given = path.to_string_lossy();
+    let mut all = vec![given.to_string()];
+    if !given.is_ascii() {
+        all.extend([given.nfc().collect::<String>(), given.nfd().collect()].into_iter().filter(|form| *form != given));
+    }
+    all
+}
+
+fn resolve_what_exists(path: &Path) -> PathBuf {
+    let resolved =
+        path.ancestors().find_map(|part| Some((dunce::canonicalize(part).ok()?, path.strip_prefix(part).ok()?)));
+    let Some((mut real, rest)) = resolved else { return path.to_owned() };
+    for component in rest.components() {
+        match component {
+            Component::ParentDir => drop(real.pop()),
+            other => real.push(other),
+        }
+    }
+    real
+}

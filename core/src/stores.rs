@@ -1,0 +1,135 @@
+//! Where each program keeps its files.
+
+use std::{
+    env,
+    path::{self, Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Agent, Code, Error, IoContext, Result};
+
+/// What chose a store's path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum ChosenBy {
+    /// The caller named it, or the home that holds it.
+    Argument,
+    /// An environment variable.
+    Variable,
+    /// It is the usual place in the user's home.
+    Default,
+}
+
+/// An absolute path, and what chose it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location {
+    /// The folder. It need not exist.
+    pub path: PathBuf,
+    /// What chose it.
+    pub chosen_by: ChosenBy,
+}
+
+/// The paths that a caller names. Any that it leaves out are found as the agents find them.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct StoreOptions {
+    /// The home that holds the stores. Naming it switches the environment variables off.
+    pub home: Option<PathBuf>,
+    /// Claude Code's store.
+    pub claude_dir: Option<PathBuf>,
+    /// Codex's store.
+    pub codex_dir: Option<PathBuf>,
+    /// Agent Studio's state root.
+    pub state_root: Option<PathBuf>,
+    /// Threadline's own folder.
+    pub own_dir: Option<PathBuf>,
+}
+
+/// The stores that every API works on.
+///
+/// ```
+/// let stores = threadline_core::Stores::in_home("/backups/laptop")?;
+/// assert!(stores.codex_dir.path.ends_with("laptop/.codex"));
+/// # Ok::<(), threadline_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stores {
+    /// The home directory.
+    pub home: Location,
+    /// `CLAUDE_CONFIG_DIR`, or `<home>/.claude`.
+    pub claude_dir: Location,
+    /// `CODEX_HOME`, or `<home>/.codex`.
+    pub codex_dir: Location,
+    /// `CODEX_SQLITE_HOME`, or Codex's store.
+    pub codex_database_dir: Location,
+    /// Agent Studio's state root: `<home>/.sapiom/harness`.
+    pub state_root: Location,
+    /// `THREADLINE_HOME`, or `<home>/.threadline`: the only store that Threadline writes.
+    pub own_dir: Location,
+}
+
+impl Stores {
+    /// The current user's stores, as the environment gives them. Fails if the user has no home.
+    pub fn from_env() -> Result<Stores> {
+        Stores::new(&StoreOptions::default())
+    }
+
+    /// The stores under `home`, whatever the environment says. Fails if `home` is an empty path.
+    pub fn in_home(home: impl Into<PathBuf>) -> Result<Stores> {
+        Stores::new(&StoreOptions { home: Some(home.into()), ..StoreOptions::default() })
+    }
+
+    /// The stores that `options` names, and the usual ones for the rest. A leading `~` is expanded.
+    pub fn new(options: &StoreOptions) -> Result<Stores> {
+        let home = match &options.home {
+            Some(home) => locate(home, ChosenBy::Argument)?,
+            None => locate(&user_home()?, ChosenBy::Default)?,
+        };
+        let inside = |name: &str| Location { path: home.path.join(name), chosen_by: home.chosen_by };
+        let choose = |named: &Option<PathBuf>, variable: Option<&str>, usual: Location| {
+            let value = variable.filter(|_| options.home.is_none()).and_then(env::var_os);
+            match (named, value) {
+                (Some(path), _) => locate(path, ChosenBy::Argument),
+                (None, Some(value)) if !value.is_empty() => locate(value.as_ref(), ChosenBy::Variable),
+                _ => Ok(usual),
+            }
+        };
+        let codex_dir = choose(&options.codex_dir, Some("CODEX_HOME"), inside(".codex"))?;
+        Ok(Stores {
+            claude_dir: choose(&options.claude_dir, Some("CLAUDE_CONFIG_DIR"), inside(".claude"))?,
+            codex_database_dir: choose(&options.codex_dir, Some("CODEX_SQLITE_HOME"), codex_dir.clone())?,
+            codex_dir,
+            state_root: choose(&options.state_root, None, inside(".sapiom/harness"))?,
+            own_dir: choose(&options.own_dir, Some("THREADLINE_HOME"), inside(".threadline"))?,
+            home,
+        })
+    }
+
+    /// The store of one agent.
+    pub fn of(&self, agent: Agent) -> &Location {
+        match agent {
+            Agent::ClaudeCode => &self.claude_dir,
+            Agent::Codex => &self.codex_dir,
+        }
+    }
+}
+
+fn user_home() -> Result<PathBuf> {
+    env::home_dir().ok_or_else(|| Error::new(Code::InvalidArgument, "this user has no home directory: name one"))
+}
+
+fn locate(path: &Path, chosen_by: ChosenBy) -> Result<Location> {
+    if path.as_os_str().is_empty() {
+        return Err(Error::new(Code::InvalidArgument, "a store's path is empty"));
+    }
+    let path = match path.strip_prefix("~") {
+        Ok(rest) => user_home()?.join(rest),
+        Err(_) => path::absolute(path).reading(path)?,
+    };
+    Ok(Location { path: path.components().collect(), chosen_by })
+}

@@ -1,0 +1,53 @@
+//! Making other people's text fit and harmless.
+
+use std::borrow::Cow;
+
+/// Bytes as text, with U+FFFD for what is not UTF-8.
+pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
+/// A whole file as text, without a byte-order mark.
+pub fn of_file(bytes: &[u8]) -> Cow<'_, str> {
+    lossy(bytes.strip_prefix(crate::jsonl::BOM).unwrap_or(bytes))
+}
+
+/// At most the first `chars` characters.
+pub fn head(text: &str, chars: usize) -> &str {
+    text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])
+}
+
+/// One line of at most `chars` characters: runs of whitespace become a space, and a cut ends in `…`.
+///
+/// ```
+/// assert_eq!(threadline_core::text::one_line(" fix\n the  login page", 12), "fix the log…");
+/// ```
+pub fn one_line(text: &str, chars: usize) -> String {
+    let mut line = String::new();
+    let (mut count, mut gap) = (0, false);
+    for character in text.trim().chars() {
+        if character.is_whitespace() {
+            gap = true;
+            continue;
+        }
+        if std::mem::take(&mut gap) {
+            line.push(' ');
+            count += 1;
+        }
+        line.push(character);
+        count += 1;
+        if count > chars {
+            return format!("{}…", head(&line, chars.saturating_sub(1)));
+        }
+    }
+    line
+}
+
+/// Text that cannot drive a terminal: control characters, except newline and tab, and the characters that
+/// reverse the writing direction become U+FFFD.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    let acts = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if text.contains(acts) { text.replace("\r\n", "\n").replace(acts, "\u{fffd}").into() } else { text.into() }
+}
