@@ -133,16 +133,24 @@ impl Readiness {
     /// Moves the clock on, first sampling the screen if it stood through a tick.
     fn advance(&mut self, at_ms: u64) {
         if at_ms / TICK_MS > self.last_output_at / TICK_MS {
-            let screen = self.terminal.screen();
-            let phase = Rules::of(self.agent).composer(&screen, self.started).map(|composer| composer.phase);
-            self.idle_since = (phase == Some(Phase::Idle)).then(|| self.idle_since.unwrap_or(self.last_output_at));
-            self.started = match phase {
-                Some(Phase::Working) => true,
-                Some(Phase::Loading) => false,
-                _ => self.started || self.settled_at().is_some_and(|settled_at| settled_at <= at_ms),
-            };
+            self.sample(at_ms);
         }
         self.last_output_at = self.last_output_at.max(at_ms);
+    }
+
+    fn sample(&mut self, at_ms: u64) {
+        let screen = self.terminal.screen();
+        // Most output is a turn's animation, which need not be read.
+        let phase = match screen.announced.working() {
+            Some(_) if self.started => Some(Phase::Working),
+            _ => Rules::of(self.agent).composer(&screen, self.started).map(|composer| composer.phase),
+        };
+        self.idle_since = (phase == Some(Phase::Idle)).then(|| self.idle_since.unwrap_or(self.last_output_at));
+        self.started = match phase {
+            Some(Phase::Working) => true,
+            Some(Phase::Loading) => false,
+            _ => self.started || self.settled_at().is_some_and(|settled_at| settled_at <= at_ms),
+        };
     }
 
     fn settled_at(&self) -> Option<u64> {

@@ -1,5 +1,9 @@
 //! What the rules can see of a terminal. Cells are read on demand, since most rules need only a few.
 
+use crate::BlockedReason;
+
+const MAX_FOOTER_ROWS: usize = 12;
+
 /// An agent's own report of its state (OSC 7501).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Activity {
@@ -7,8 +11,7 @@ pub(crate) enum Activity {
     #[default]
     Idle,
     Working,
-    AwaitsPermission,
-    AwaitsAnswer,
+    Blocked(BlockedReason),
 }
 
 /// What an agent tells the terminal beside drawing on it.
@@ -18,6 +21,26 @@ pub(crate) struct Announced {
     pub(crate) activity: Activity,
     /// A progress bar (OSC 9;4) is running.
     pub(crate) progress: bool,
+}
+
+impl Announced {
+    /// The name of an announcement that a turn is running.
+    pub(crate) fn working(&self) -> Option<&'static str> {
+        let is_spinner = |c| matches!(c, '\u{2801}'..='\u{28ff}' | '◐'..='◓');
+        match self.activity {
+            Activity::Working => Some("reported-working"),
+            _ if self.progress => Some("progress-bar"),
+            _ => self.title.starts_with(is_spinner).then_some("title-spinner"),
+        }
+    }
+
+    /// What the agent says that it waits for, in a report or, as Codex does, in its title.
+    pub(crate) fn blocked(&self) -> Option<BlockedReason> {
+        match self.activity {
+            Activity::Blocked(reason) => Some(reason),
+            _ => self.title.contains("] Action Required").then_some(BlockedReason::Permission),
+        }
+    }
 }
 
 /// A finished frame, with the terminal's modes.
@@ -72,10 +95,26 @@ impl<'a> Screen<'a> {
 
     /// A row's text, without the blanks and the sides of boxes around it.
     pub(crate) fn text(&self, row: u16) -> String {
-        let is_edge = |c: &char| matches!(c, ' ' | '│');
-        let mut text = String::with_capacity(self.cols.into());
-        text.extend((0..self.cols).map(|col| self.at(row, col)).skip_while(is_edge));
-        text.truncate(text.trim_end_matches(|c| is_edge(&c)).len());
-        text
+        let cells: String = (0..self.cols).map(|col| self.at(row, col)).collect();
+        trimmed(&cells).to_owned()
     }
+
+    /// The rows under this one and their text, up to the first two blank ones.
+    pub(crate) fn footer(&self, above: u16) -> impl Iterator<Item = (u16, String)> {
+        let mut blanks = 0;
+        (above + 1..self.rows).take(MAX_FOOTER_ROWS).map(|row| (row, self.text(row))).take_while(move |(_, text)| {
+            blanks = if text.is_empty() { blanks + 1 } else { 0 };
+            blanks < 2
+        })
+    }
+
+    /// The text of every row. For a whole screen this is several times faster than [`Screen::text`].
+    pub(crate) fn lines(&self) -> Vec<String> {
+        self.grid.rows(0, self.cols).collect()
+    }
+}
+
+/// A line without the blanks and the sides of boxes around it.
+pub(crate) fn trimmed(line: &str) -> &str {
+    line.trim_matches(|c: char| c.is_whitespace() || c == '│')
 }

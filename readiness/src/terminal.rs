@@ -3,6 +3,7 @@
 use std::{fmt, num::NonZeroU16};
 
 use crate::{
+    BlockedReason,
     screen::{Activity, Announced, Screen},
     sieve::{OpenFrame, Sieve},
 };
@@ -108,8 +109,8 @@ impl vt100::Callbacks for Announced {
                 self.activity = match (field(b"state="), field(b"kind=")) {
                     (None, _) => self.activity,
                     (Some(b"working"), _) => Activity::Working,
-                    (Some(b"blocked"), Some(b"permission")) => Activity::AwaitsPermission,
-                    (Some(b"blocked"), _) => Activity::AwaitsAnswer,
+                    (Some(b"blocked"), Some(b"permission")) => Activity::Blocked(BlockedReason::Permission),
+                    (Some(b"blocked"), _) => Activity::Blocked(BlockedReason::Other),
                     (Some(_), _) => Activity::Idle,
                 };
             }

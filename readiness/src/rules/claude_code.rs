@@ -22,16 +22,21 @@ pub(super) static RULES: Rules = Rules {
     wording: &[
         (Other, &["type something", "chat about this", "☐", "resume session", "select model", "to search"]),
         (Permission, &["to proceed?", "don't ask again", "tell claude what", "do you want to make", "ready to code?"]),
-        (FirstRun, &["security notes", "text style", "dark mode", "light mode", "terminal setup", "get started"]),
+        (FirstRun, &["security notes", "make mistakes", "only use it with code", "terminal setup"]),
+        (FirstRun, &["text style", "dark mode", "light mode", "function greet()", "syntax highlighting"]),
         (Trust, &["you trust", "i trust", "trust this", "safety check", "work in this folder", "ready to code here"]),
         (Permission, &["bypass permissions", "do you want to allow", "do you want to create"]),
         (Other, &["settings error", "invalid settings", "configuration error", "manage mcp"]),
         (Trust, &["trust", "mcp server"]),
         (Auth, &["login", "log in", "sign in", "api key", "paste code", "oauth", "authenticat"]),
         (Permission, &["permission", "approve", " allow ", "auto mode"]),
-        (FirstRun, &["welcome to", "theme"]),
+        (FirstRun, &["welcome to", "get started", "theme"]),
     ],
 };
+
+const SPINNER: [char; 7] = ['·', '✢', '✳', '✶', '✻', '✽', '*'];
+/// What starts a reply or a tool call, on macOS and elsewhere.
+const REPLY: [char; 2] = ['⏺', '●'];
 
 fn composer(screen: &Screen<'_>) -> Option<Composer> {
     // The lowest thing in the margin must be the composer. Anything under it is a dialog or a shell.
@@ -54,8 +59,7 @@ fn composer(screen: &Screen<'_>) -> Option<Composer> {
     }
 
     let mut working = None;
-    for row in (bottom + 1..screen.rows).take(FOOTER_ROWS) {
-        let line = screen.text(row);
+    for (row, line) in screen.footer(bottom) {
         if dialog::takes_keys(&line) {
             return None;
         }
@@ -66,23 +70,21 @@ fn composer(screen: &Screen<'_>) -> Option<Composer> {
     working.or_else(|| spinner(screen, top)).or(Some(Composer { phase: Phase::Idle, rule: "composer", row }))
 }
 
-/// How many rows under the composer are read.
-const FOOTER_ROWS: usize = 8;
-
 /// Whether a row is in the margin only because a long line of the footer wrapped.
 fn is_spilled_text(screen: &Screen<'_>, row: u16) -> bool {
     screen.continues(row) && !matches!(screen.margin(row), '─' | '╰') && !matches!(screen.margin(row - 1), '─' | '╰')
 }
 
-/// The nearest thing in the margin above the composer, if it is a spinner. Tips, to-do lists and queued prompts may
-/// lie between. A finished turn leaves a line of the same shape with no ellipsis: `✻ Worked for 5s`.
+/// The nearest mark above the composer, if it is a spinner. Tips, to-do lists, queued prompts and the spinner's own
+/// wrapped text may lie between.
 fn spinner(screen: &Screen<'_>, top: u16) -> Option<Composer> {
-    let row = (0..top).rfind(|&row| !matches!(screen.margin(row), ' ' | '>' | '❯') && !screen.continues(row))?;
-    if !matches!(screen.margin(row), '·' | '✢' | '✳' | '✶' | '✻' | '✽' | '*' | '∗') {
+    let row = (0..top).rfind(|&row| matches!(screen.margin(row), c if SPINNER.contains(&c) || REPLY.contains(&c)))?;
+    if !SPINNER.contains(&screen.margin(row)) {
         return None;
     }
     let line = format!("{} {}", screen.text(row), screen.text(row + 1));
-    let is_duration = |text: &str| text.starts_with(|c: char| c.is_ascii_digit());
-    let ongoing = line.split_once('…').is_some_and(|(label, _)| !label.split(" for ").skip(1).any(is_duration));
+    // Two things look alike and stay on the screen: `✻ Worked for 5s`, perhaps cut short, and a thought's heading.
+    let is_past = |label: &str| label.split(" for ").skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    let ongoing = line.split_once('…').is_some_and(|(label, _)| !is_past(label) && !label.ends_with(" Thinking"));
     (ongoing || offers_interrupt(&line)).then_some(Composer { phase: Phase::Working, rule: "spinner", row })
 }

@@ -36,39 +36,38 @@ pub(super) static RULES: Rules = Rules {
 
 /// The left edge of the composer, and of dialogs, in early versions.
 const BAR: char = '▌';
-/// How many rows under the cursor are read.
-const FOOTER_ROWS: usize = 12;
-/// The header and the status line are found by their first few columns.
-const LABEL_COLS: u16 = 8;
+/// How many rows of the header, under its first, may say that the session is loading.
+const HEADER_ROWS: u16 = 3;
 
 fn composer(screen: &Screen<'_>) -> Option<Composer> {
-    let in_margin = |row: &u16| screen.margin(*row) != ' ';
-    let marked = (0..=screen.cursor_row).rfind(in_margin).filter(|_| screen.cursor_visible && screen.cursor_col > 0)?;
-    let prompt = screen.margin(marked);
-    let row = match prompt {
-        '›' | '»' | '❯' => marked,
+    if !screen.cursor_visible || screen.cursor_col == 0 {
+        return None;
+    }
+    let marked = (0..=screen.cursor_row).rfind(|&row| screen.margin(row) != ' ')?;
+    let row = match screen.margin(marked) {
+        '›' | '»' => marked,
         BAR => (0..marked).rfind(|&row| screen.margin(row) != BAR).map_or(0, |above| above + 1),
         _ => return None,
     };
-    if screen.announced.title.contains("] Action Required") {
-        return None;
-    }
 
     let mut has_session = false;
-    for row in (screen.cursor_row + 1..screen.rows).take(FOOTER_ROWS) {
-        let line = screen.text(row);
+    for (row, line) in screen.footer(screen.cursor_row) {
+        if line.starts_with("Waiting for start") {
+            return Some(Composer { phase: Phase::Loading, rule: "waiting-for-startup", row });
+        }
         if dialog::takes_keys(&line) {
             return None;
         }
         has_session |= names_session(&line);
     }
-    if let Some(row) = status_line(screen, row) {
-        return Some(Composer { phase: Phase::Working, rule: "status-line", row });
-    }
-    Some(match (has_session, loading_header(screen, row)) {
-        (true, _) => Composer { phase: Phase::Idle, rule: "composer", row },
-        (false, Some(row)) => Composer { phase: Phase::Loading, rule: "loading-header", row },
-        (false, None) => Composer { phase: Phase::Unconfirmed, rule: "composer-without-model-line", row },
+    Some(if let Some(row) = status_line(screen, row) {
+        Composer { phase: Phase::Working, rule: "status-line", row }
+    } else if has_session {
+        Composer { phase: Phase::Idle, rule: "composer", row }
+    } else if let Some(row) = loading_header(screen, row) {
+        Composer { phase: Phase::Loading, rule: "loading-header", row }
+    } else {
+        Composer { phase: Phase::Unconfirmed, rule: "composer-without-model-line", row }
     })
 }
 
@@ -82,19 +81,24 @@ fn names_session(line: &str) -> bool {
         || line.split_ascii_whitespace().any(|word| word.ends_with('%') || is_model(word) || is_directory(word))
 }
 
-/// The header's row, while it says `loading` in place of a directory or a model.
+/// The row under `>_ OpenAI Codex` that says `loading` or `Resuming session…`. A header with conversation under it
+/// is history.
 fn loading_header(screen: &Screen<'_>, composer: u16) -> Option<u16> {
-    let mut labelled = (0..composer).filter(|&row| (0..LABEL_COLS).any(|col| matches!(screen.at(row, col), 'l' | 'm')));
-    labelled.rfind(|&row| screen.text(row).trim_start_matches("model:").split_whitespace().next() == Some("loading"))
+    let mut above = (0..composer).rev().take_while(|&row| screen.margin(row) != '›');
+    let header = above.find(|&row| screen.at(row, 2) == '>' && screen.at(row, 3) == '_')?;
+    (header + 1..composer.min(header + 1 + HEADER_ROWS)).find(|&row| {
+        let line = screen.text(row);
+        line.ends_with("ing session…") || line.split(' ').any(|word| word == "loading")
+    })
 }
 
 /// The status line's row. Only its details and queued prompts lie between it and the composer.
 fn status_line(screen: &Screen<'_>, composer: u16) -> Option<u16> {
-    let starts_item = |&row: &u16| {
-        let is_queued = screen.at(row, 1) == '↳';
-        (screen.margin(row) != ' ' || screen.at(row, 1) != ' ') && !is_queued
-    };
-    (0..composer).rev().filter(starts_item).take(2).find(|&row| is_status_line(&screen.text(row)))
+    // It starts in the margin, except in early versions, where it is simply the nearest line.
+    let (indent, candidates) = if screen.margin(composer) == BAR { (2, 1) } else { (0, 2) };
+    let starts_item =
+        |&row: &u16| (0..=indent).map(|col| screen.at(row, col)).find(|&c| c != ' ').is_some_and(|c| c != '↳');
+    (0..composer).rev().filter(starts_item).take(candidates).find(|&row| is_status_line(&screen.text(row)))
 }
 
 /// A label, then the time so far in brackets: `Working (3s • esc to interrupt)`, perhaps cut short. A reply that

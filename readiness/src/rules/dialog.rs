@@ -3,7 +3,7 @@
 use super::{Rules, excerpt};
 use crate::{
     BlockedReason, State, Status,
-    screen::{Activity, Screen},
+    screen::{Screen, trimmed},
 };
 
 /// Phrases, in the form that [`words`] gives, and the reason that each group names. The first group to match wins.
@@ -12,31 +12,43 @@ pub(super) type Wording = &'static [(BlockedReason, &'static [&'static str])];
 /// How many lines at the foot of the screen may hold a dialog's key hint.
 const HINT_LINES: usize = 3;
 
+/// A line of a possible dialog.
+struct Line<'a> {
+    text: &'a str,
+    in_margin: bool,
+}
+
+impl Line<'_> {
+    /// A pointer on an option. One in the margin with no number is an earlier prompt, or a shell's.
+    fn is_pointer(&self) -> bool {
+        is_selected_option(self.text)
+            || !self.in_margin && self.text.strip_prefix(['❯', '›']).is_some_and(|label| !label.is_empty())
+    }
+}
+
 /// Finds a dialog on a screen that has no live composer.
-pub(super) fn find(rules: &Rules, screen: &Screen<'_>, started: bool) -> Option<Status> {
-    if screen.released && screen.cursor_visible {
+pub(super) fn find(rules: &Rules, screen: &Screen<'_>) -> Option<Status> {
+    let hidden = !screen.cursor_visible;
+    if screen.released && !hidden {
         return None;
     }
-    let lines = lines(rules, screen);
-    let hint = lines.iter().rev().take(HINT_LINES).find(|line| is_key_hint(line));
-    let pointer = lines.iter().rfind(|line| is_selected_option(line) || line.starts_with(['❯', '›']));
-    let named = name(rules.wording, &lines);
-    let hidden = !screen.cursor_visible;
-    let activity = screen.announced.activity;
+    let rows = screen.lines();
+    let lines = foot(rules, screen, &rows);
+    let last_lines = &lines[lines.len().saturating_sub(HINT_LINES)..];
 
-    let (rule, line) = match (pointer, hint) {
-        (Some(line), _) if hidden || is_selected_option(line) => ("menu", Some(line)),
-        (_, Some(line)) => ("key-hint", Some(line)),
-        _ if matches!(activity, Activity::AwaitsPermission | Activity::AwaitsAnswer) => ("reported-blocked", None),
-        _ if hidden && (named.is_some() || started && rules.hidden_cursor_blocks) => ("hidden-cursor", lines.last()),
-        _ => return None,
+    let (rule, line) = if let Some(line) = lines.iter().rfind(|line| line.is_pointer() && (hidden || line.in_margin)) {
+        ("menu", Some(line))
+    } else if is_key_hint(&words(last_lines)) {
+        ("key-hint", last_lines.iter().rfind(|line| is_key_hint(line.text)).or(lines.last()))
+    } else if screen.announced.blocked().is_some() {
+        ("reported-blocked", None)
+    } else if hidden && (rules.hidden_cursor_blocks || last_lines.iter().any(|line| line.text.ends_with(['?', '>']))) {
+        ("hidden-cursor", Some(lines.last()?))
+    } else {
+        return None;
     };
-    let reason = match (named, activity) {
-        (Some(reason), _) => reason,
-        (None, Activity::AwaitsPermission) => BlockedReason::Permission,
-        (None, _) => BlockedReason::Other,
-    };
-    Some(Status { reason: Some(reason), ..Status::new(State::Blocked, rule, line.map(|line| excerpt(line))) })
+    let reason = name(rules.wording, &lines).or(screen.announced.blocked()).or(Some(BlockedReason::Other));
+    Some(Status { reason, ..Status::new(State::Blocked, rule, line.map(|line| excerpt(line.text))) })
 }
 
 /// Whether a line under a composer shows that a dialog has the keyboard instead.
@@ -45,21 +57,22 @@ pub(super) fn takes_keys(line: &str) -> bool {
 }
 
 /// The lines at the foot of the screen that could be a dialog's. The conversation above them may quote anything.
-fn lines(rules: &Rules, screen: &Screen<'_>) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
+fn foot<'a>(rules: &Rules, screen: &Screen<'_>, rows: &'a [String]) -> Vec<Line<'a>> {
+    let mut lines = Vec::new();
     let mut has_pointer = false;
-    for row in (0..screen.rows).rev() {
-        let line = screen.text(row);
-        let is_pointer = !has_pointer && is_selected_option(&line);
+    for (row, text) in (0..screen.rows).zip(rows).rev() {
+        let line = Line { text: trimmed(text), in_margin: !text.starts_with([' ', '│']) };
+        if line.text.is_empty() {
+            continue;
+        }
         // A dialog may draw a rule between its options and its hint, so a bound counts only above the dialog's body.
         let has_body = has_pointer || lines.len() > HINT_LINES;
-        if !is_pointer && has_body && (rules.bounds_dialog)(screen, row) {
+        if !has_pointer && line.is_pointer() {
+            has_pointer = true;
+        } else if has_body && (rules.bounds_dialog)(screen, row) {
             break;
         }
-        has_pointer |= is_pointer;
-        if !line.is_empty() {
-            lines.push(line);
-        }
+        lines.push(line);
     }
     lines.reverse();
     lines
@@ -90,16 +103,17 @@ fn is_key_hint(line: &str) -> bool {
     false
 }
 
-fn name(wording: Wording, lines: &[String]) -> Option<BlockedReason> {
+fn name(wording: Wording, lines: &[Line<'_>]) -> Option<BlockedReason> {
     let text = words(lines);
     wording.iter().find(|(_, phrases)| phrases.iter().any(|phrase| text.contains(phrase))).map(|(reason, _)| *reason)
 }
 
 /// The lines as lower-case words with one space around each, so that wrapping changes nothing. Paths are left out:
 /// a folder may have any name.
-fn words(lines: &[String]) -> String {
+fn words(lines: &[Line<'_>]) -> String {
+    let is_path = |word: &str| word.bytes().any(|byte| matches!(byte, b'/' | b'\\'));
     let mut text = String::from(" ");
-    for word in lines.iter().flat_map(|line| line.split_ascii_whitespace()).filter(|word| !word.contains(['/', '\\'])) {
+    for word in lines.iter().flat_map(|line| line.text.split_ascii_whitespace()).filter(|word| !is_path(word)) {
         text.push_str(word);
         text.push(' ');
     }

@@ -8,10 +8,7 @@ mod dialog;
 
 use threadline_core::Agent;
 
-use crate::{
-    State, Status,
-    screen::{Activity, Screen},
-};
+use crate::{State, Status, screen::Screen};
 
 /// The longest screen line given as evidence.
 const MAX_EVIDENCE_CHARS: usize = 200;
@@ -22,7 +19,7 @@ pub(crate) struct Rules {
     composer: fn(&Screen<'_>) -> Option<Composer>,
     /// Whether a row belongs to the conversation or opens a dialog, so that a dialog's text cannot start above it.
     bounds_dialog: fn(&Screen<'_>, u16) -> bool,
-    /// Whether the agent hides the cursor only for dialogs, once its session has started.
+    /// Whether the agent hides the cursor only for dialogs.
     hidden_cursor_blocks: bool,
     /// Phrases that name a dialog's reason.
     wording: dialog::Wording,
@@ -43,6 +40,8 @@ pub(crate) enum Phase {
     Loading,
     /// Nothing on the screen shows whether a session has started.
     Unconfirmed,
+    /// It is still drawn, but the agent does not hold the terminal.
+    Released,
     Working,
     Idle,
 }
@@ -55,21 +54,14 @@ impl Rules {
         }
     }
 
-    /// The live composer, if there is one. `started` says that the session is known to have started.
+    /// The composer, if there is one. `started` says that the session is known to have started.
     pub(crate) fn composer(&self, screen: &Screen<'_>, started: bool) -> Option<Composer> {
-        let announced = screen.announced;
-        if screen.released || matches!(announced.activity, Activity::AwaitsPermission | Activity::AwaitsAnswer) {
-            return None;
-        }
-        let mut composer = (self.composer)(screen)?;
-        if started && composer.phase == Phase::Unconfirmed {
-            composer.phase = Phase::Idle;
-        }
-        let working = |rule| Composer { phase: Phase::Working, rule, ..composer };
-        Some(match composer.phase {
-            Phase::Idle if announced.activity == Activity::Working => working("reported-working"),
-            Phase::Idle if announced.progress => working("progress-bar"),
-            Phase::Idle if announced.title.starts_with(is_title_spinner) => working("title-spinner"),
+        let composer = (self.composer)(screen).filter(|_| screen.announced.blocked().is_none())?;
+        Some(match (composer.phase, screen.announced.working()) {
+            _ if screen.released => Composer { phase: Phase::Released, ..composer },
+            (Phase::Unconfirmed, _) if !started => composer,
+            (Phase::Unconfirmed | Phase::Idle, Some(rule)) => Composer { phase: Phase::Working, rule, ..composer },
+            (Phase::Unconfirmed, None) => Composer { phase: Phase::Idle, ..composer },
             _ => composer,
         })
     }
@@ -77,10 +69,11 @@ impl Rules {
     /// The status that the screen shows, before any timer. `None` when it is not recognised.
     pub(crate) fn judge(&self, screen: &Screen<'_>, started: bool) -> Option<Status> {
         let Some(Composer { phase, rule, row }) = self.composer(screen, started) else {
-            return dialog::find(self, screen, started);
+            return dialog::find(self, screen);
         };
         let state = match phase {
             Phase::Loading | Phase::Unconfirmed => State::Starting,
+            Phase::Released => return None,
             Phase::Working => State::Busy,
             Phase::Idle => State::Ready,
         };
@@ -90,11 +83,6 @@ impl Rules {
 
 fn excerpt(line: &str) -> String {
     line.chars().take(MAX_EVIDENCE_CHARS).collect()
-}
-
-/// Braille dots and quartered circles.
-fn is_title_spinner(c: char) -> bool {
-    matches!(c, '\u{2801}'..='\u{28ff}' | '◐'..='◓')
 }
 
 /// Whether a line offers a key to interrupt the turn. Narrow terminals cut it short, as in `esc to in…`.
