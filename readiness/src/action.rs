@@ -72,7 +72,8 @@ impl HostAction {
     /// use threadline_core::Code;
     /// use threadline_readiness::{HostAction, HostFacts, State};
     ///
-    /// let facts = HostFacts { signed_in: true, state: Some(State::Busy), has_source_directory: true, ..Default::default() };
+    /// let state = Some(State::Busy);
+    /// let facts = HostFacts { signed_in: true, state, has_source_directory: true, ..HostFacts::default() };
     /// assert_eq!(HostAction::Type.check(&facts).unwrap_err().code, Code::NotReady);
     /// assert!(HostAction::LocalRun.check(&facts).is_ok());
     /// ```

@@ -5,7 +5,7 @@
 //! host passes bytes and times in, and makes the [`InputWrite`]s that come out.
 //!
 //! - [`judge_tail`] is a cautious judgement for hosts that keep only the end of the output.
-//! - [`replay`] lists the changes of state in a recording.
+//! - [`replay()`] lists the changes of state in a recording.
 //! - [`HostAction`] says which of a host's actions are allowed.
 //!
 //! ```

@@ -77,6 +77,8 @@ impl Readiness {
 
     /// Follows a change of the terminal's size, within the limits of [`Readiness::new`].
     pub fn resize(&mut self, cols: u32, rows: u32) {
+        // The new size may cut the composer off, so what the screen shows is noted first.
+        self.sample(u64::MAX);
         self.terminal.resize(cols, rows);
     }
 

@@ -82,14 +82,16 @@ impl Sieve {
     pub(crate) fn release(&mut self, render: impl FnOnce(&[u8])) {
         let end = match (self.frame, self.within) {
             (Some(frame), _) if !frame.spilled => frame.start,
-            (_, Within::Text) => self.held.len() - unfinished_character(&self.held),
+            (_, Within::Text) => self.held.len(),
             _ => self.sequence,
         };
+        let end = end - unfinished_character(&self.held[..end]);
+        replace_emoji_selectors(&mut self.held[..end]);
         render(&self.held[..end]);
         self.held.drain(..end);
         self.sequence = self.sequence.saturating_sub(end);
         if let Some(frame) = &mut self.frame {
-            frame.start = 0;
+            frame.start = frame.start.saturating_sub(end);
         }
     }
 
@@ -168,9 +170,39 @@ impl Sieve {
     }
 }
 
+/// Puts a zero-width space in place of each U+FE0F. vt100 0.18 panics when one widens a character in the last column.
+fn replace_emoji_selectors(mut bytes: &mut [u8]) {
+    const SELECTOR: &[u8] = "\u{fe0f}".as_bytes();
+    while let Some(start) = memchr::memchr(SELECTOR[0], bytes) {
+        if bytes[start..].starts_with(SELECTOR) {
+            bytes[start..][..SELECTOR.len()].copy_from_slice("\u{200b}".as_bytes());
+        }
+        bytes = &mut bytes[start + 1..];
+    }
+}
+
 /// How many bytes at the end are the start of a UTF-8 character. The emulator's parser can lose the byte that follows
 /// a character split across two calls.
 fn unfinished_character(bytes: &[u8]) -> usize {
     let lead = bytes.iter().rev().zip(1..=3).find(|(byte, _)| byte.leading_ones() != 1);
     lead.filter(|(byte, present)| byte.leading_ones() as usize > *present).map_or(0, |(_, present)| present)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn endless_input_is_not_held() {
+        let piece = [b'1'; 64 << 10];
+        for (opening, most) in [("\x1b]0;", MAX_SEQUENCE_BYTES), ("\x1b[", MAX_SEQUENCE_BYTES), ("\x1b[?2026h", 0)] {
+            let mut sieve = Sieve::default();
+            sieve.push(opening.as_bytes(), 0);
+            for _ in 0..=MAX_FRAME_BYTES / piece.len() {
+                sieve.push(&piece, 0);
+                sieve.release(|_| {});
+            }
+            assert!(sieve.held.len() <= most, "{opening:?} holds {}", sieve.held.len());
+        }
+    }
 }

@@ -9,8 +9,9 @@ const MAX_TAIL_BYTES: usize = 32 << 10;
 /// The real size is not known, so the tail is drawn on a screen that most terminals fit in.
 const COLS: u32 = 320;
 const ROWS: u32 = 120;
-/// A hidden cursor in the middle of the screen: the tail must show the cursor itself, and may move up or down.
-const ORIGIN: &[u8] = b"\x1b[?25l\x1b[60H";
+/// The middle of the screen, since the tail may move up or down from where it starts.
+const ORIGIN: &[u8] = b"\x1b[60H";
+const HIDE_CURSOR: &[u8] = b"\x1b[?25l";
 const CLEAR: &[u8] = b"\x1b[2J";
 const FRAME_MODE: &[u8] = b"\x1b[?2026";
 
@@ -42,10 +43,13 @@ pub fn judge_tail(agent: Agent, tail: &[u8]) -> Status {
 /// Judges what is drawn from `start` on. Modes and titles count wherever they are.
 fn judge_from(agent: Agent, tail: &[u8], start: usize) -> Status {
     let mut terminal = Terminal::new(COLS, ROWS);
-    for bytes in [ORIGIN, &tail[..start], CLEAR, &tail[start..]] {
+    // Claude Code hides the cursor once, at the start. Codex shows or hides it with every frame.
+    let cursor = if agent == Agent::ClaudeCode { HIDE_CURSOR } else { b"" };
+    for bytes in [cursor, ORIGIN, &tail[..start], CLEAR, &tail[start..]] {
         terminal.feed(bytes, 0);
     }
-    match Rules::of(agent).judge(&terminal.screen(), false) {
+    let (rules, screen) = (Rules::of(agent), terminal.screen());
+    match rules.judge(&screen, false).or_else(|| rules.judge_wording(&screen)) {
         Some(status) if status.state == State::Ready && terminal.open_frame().is_some() => {
             Status::new(State::Unknown, "unfinished-frame", None)
         }

@@ -66,6 +66,8 @@ fn composer(screen: &Screen<'_>) -> Option<Composer> {
         Composer { phase: Phase::Idle, rule: "composer", row }
     } else if let Some(row) = loading_header(screen, row) {
         Composer { phase: Phase::Loading, rule: "loading-header", row }
+    } else if dialog::takes_keys(&screen.text(row)) {
+        return None;
     } else {
         Composer { phase: Phase::Unconfirmed, rule: "composer-without-model-line", row }
     })

@@ -34,7 +34,8 @@ pub(super) fn find(rules: &Rules, screen: &Screen<'_>) -> Option<Status> {
     }
     let rows = screen.lines();
     let lines = foot(rules, screen, &rows);
-    let last_lines = &lines[lines.len().saturating_sub(HINT_LINES)..];
+    let last_lines = last_lines(&lines);
+    let named = name(rules.wording, &lines);
 
     let (rule, line) = if let Some(line) = lines.iter().rfind(|line| line.is_pointer() && (hidden || line.in_margin)) {
         ("menu", Some(line))
@@ -42,16 +43,35 @@ pub(super) fn find(rules: &Rules, screen: &Screen<'_>) -> Option<Status> {
         ("key-hint", last_lines.iter().rfind(|line| is_key_hint(line.text)).or(lines.last()))
     } else if screen.announced.blocked().is_some() {
         ("reported-blocked", None)
+    } else if hidden && named.is_some() && lines.first().is_some_and(|line| !line.in_margin && is_option(line.text)) {
+        // A short terminal can push the pointer off the top.
+        ("menu-cut-off", lines.first())
     } else if hidden && (rules.hidden_cursor_blocks || last_lines.iter().any(|line| line.text.ends_with(['?', '>']))) {
         ("hidden-cursor", Some(lines.last()?))
     } else {
         return None;
     };
-    let reason = name(rules.wording, &lines).or(screen.announced.blocked()).or(Some(BlockedReason::Other));
-    Some(Status { reason, ..Status::new(State::Blocked, rule, line.map(|line| excerpt(line.text))) })
+    Some(blocked(named.or(screen.announced.blocked()).unwrap_or(BlockedReason::Other), rule, line))
 }
 
-/// Whether a line under a composer shows that a dialog has the keyboard instead.
+/// Finds a start-up dialog by the wording of the last lines alone.
+pub(super) fn by_wording(rules: &Rules, screen: &Screen<'_>) -> Option<Status> {
+    let rows = screen.lines();
+    let lines = foot(rules, screen, &rows);
+    let opens_session = |reason: &_| !matches!(reason, BlockedReason::Permission | BlockedReason::Other);
+    let reason = name(rules.wording, last_lines(&lines)).filter(opens_session)?;
+    Some(blocked(reason, "wording", lines.last()))
+}
+
+fn blocked(reason: BlockedReason, rule: &str, line: Option<&Line<'_>>) -> Status {
+    Status { reason: Some(reason), ..Status::new(State::Blocked, rule, line.map(|line| excerpt(line.text))) }
+}
+
+fn last_lines<'a>(lines: &'a [Line<'a>]) -> &'a [Line<'a>] {
+    &lines[lines.len().saturating_sub(HINT_LINES)..]
+}
+
+/// Whether a line at a composer shows that a dialog has the keyboard instead.
 pub(super) fn takes_keys(line: &str) -> bool {
     is_selected_option(line) || is_key_hint(line)
 }
@@ -80,9 +100,12 @@ fn foot<'a>(rules: &Rules, screen: &Screen<'_>, rows: &'a [String]) -> Vec<Line<
 
 /// A pointer and a number, as in `❯ 1. Yes`.
 fn is_selected_option(line: &str) -> bool {
-    let Some(option) = line.strip_prefix(['❯', '›', '>']).map(str::trim_start) else { return false };
-    let label = option.trim_start_matches(|c: char| c.is_ascii_digit());
-    label.len() < option.len() && label.starts_with(". ")
+    line.strip_prefix(['❯', '›', '>']).is_some_and(|option| is_option(option.trim_start()))
+}
+
+fn is_option(text: &str) -> bool {
+    let label = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    label.len() < text.len() && label.starts_with(". ")
 }
 
 /// A key that answers or leaves a dialog, as in `Enter to confirm` or `esc back`.

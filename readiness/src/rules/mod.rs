@@ -79,6 +79,11 @@ impl Rules {
         };
         Some(Status::new(state, rule, Some(excerpt(&screen.text(row)))))
     }
+
+    /// A start-up dialog whose wording is known, for a tail that has lost its shape.
+    pub(crate) fn judge_wording(&self, screen: &Screen<'_>) -> Option<Status> {
+        dialog::by_wording(self, screen)
+    }
 }
 
 fn excerpt(line: &str) -> String {
