@@ -27,7 +27,10 @@ fn changes_come_from_output_resizes_and_timers() {
     let changes = replay(cast().as_bytes(), Codex).unwrap().changes;
     let changes: Vec<_> =
         changes.iter().map(|change| format!("{} {}", change.at, label(change.state, change.reason))).collect();
-    assert_eq!(changes, ["0 starting", "0.5 blocked:trust", "0.75 blocked:other", "1.25 starting", "1.45 ready"]);
+    assert_eq!(
+        changes,
+        ["0 starting", "0.5 blocked:trust", "0.75 blocked:other", "1 blocked:trust", "1.25 starting", "1.45 ready"]
+    );
 }
 
 #[test]
