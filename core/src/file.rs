@@ -99,6 +99,11 @@ pub fn entries(folder: &Path, findings: &mut Vec<Finding>) -> Vec<DirEntry> {
     listed.map_err(|error| findings.push(error.warning())).ok().flatten().unwrap_or_default()
 }
 
+/// Whether an entry is a folder, or a link to one.
+pub fn is_folder(entry: &DirEntry) -> bool {
+    entry.file_type().is_ok_and(|kind| kind.is_dir() || (kind.is_symlink() && entry.path().is_dir()))
+}
+
 /// Whether this process may create files in `folder`. Nothing is written to find out.
 pub fn is_writable(folder: &Path) -> bool {
     #[cfg(unix)]

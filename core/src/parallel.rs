@@ -22,10 +22,18 @@ pub fn threads() -> usize {
 
 /// Applies `work` to every item, on this thread and others, and returns the results in the items' order.
 pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    filter_map(items, |item| Some(work(item)))
+}
+
+/// Like [`map`], keeping only the results that there are.
+pub fn filter_map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> Option<R> + Sync) -> Vec<R> {
     let next = AtomicUsize::new(0);
     let run = || {
         let claims = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
-        claims.map_while(|index| Some((index, work(items.get(index)?)))).collect::<Vec<_>>()
+        claims
+            .take_while(|index| *index < items.len())
+            .filter_map(|index| Some((index, work(&items[index])?)))
+            .collect::<Vec<_>>()
     };
     let mut results = thread::scope(|scope| {
         // If the system refuses a thread, the others do its share.
@@ -37,6 +45,21 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<
         }
         results
     });
-    results.sort_by_key(|(index, _)| *index);
+    results.sort_by_cached_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Does two things side by side.
+pub fn join<A, B: Send>(here: impl FnOnce() -> A, beside: impl Fn() -> B + Sync) -> (A, B) {
+    thread::scope(|scope| {
+        let helper = thread::Builder::new().spawn_scoped(scope, &beside);
+        let first = here();
+        (
+            first,
+            helper.map_or_else(
+                |_| beside(),
+                |helper| helper.join().unwrap_or_else(|payload| panic::resume_unwind(payload)),
+            ),
+        )
+    })
 }

@@ -70,6 +70,11 @@ impl Eq for Place {}
 pub struct Places(Mutex<HashMap<String, Place>>);
 
 impl Places {
+    /// Whether two paths are the same directory.
+    pub fn same(&self, one: &str, other: &str) -> bool {
+        one == other || self.ask(one, |place| place.key.clone()) == self.ask(other, |place| place.key.clone())
+    }
+
     /// Answers a question about the directory at `path`.
     pub fn ask<R>(&self, path: &str, question: impl FnOnce(&Place) -> R) -> R {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);

@@ -51,3 +51,8 @@ pub fn inert(text: &str) -> Cow<'_, str> {
     };
     if text.contains(acts) { text.replace("\r\n", "\n").replace(acts, "\u{fffd}").into() } else { text.into() }
 }
+
+/// The length of the longest run of `character`, which a Markdown fence around the text must exceed.
+pub fn longest_run(text: &str, character: char) -> usize {
+    text.split(|other| other != character).map(str::len).max().unwrap_or(0)
+}

@@ -64,7 +64,7 @@ struct Numbered<'a> {
 
 fn numbers(line: &[u8]) -> (Vec<(u64, Origin)>, Option<usize>) {
     let mut found = Vec::new();
-    let each = |record: Numbered, origin| found.extend(record.n.number().map(|n| (n, origin)));
+    let each = |record: Numbered, origin, _| found.extend(record.n.number().map(|n| (n, origin)));
     let damage = jsonl::records(&text::lossy(line), each);
     (found, damage.map(|damage| damage.at))
 }

@@ -13,7 +13,7 @@
 //! let mut source = &b"{\"n\":1}\r\n{\"n\":2,\"cu{\"n\":3}\n"[..];
 //! let (mut lines, mut found) = (Lines::new(0..u64::MAX), Vec::new());
 //! while let Some(line) = lines.next(&mut source, None)? {
-//!     jsonl::records(&text::lossy(line.bytes), |record: Record, _| found.extend(record.n.number()));
+//!     jsonl::records(&text::lossy(line.bytes), |record: Record, _, _| found.extend(record.n.number()));
 //! }
 //! assert_eq!(found, [1, 3]);
 //! # Ok::<(), std::io::Error>(())

@@ -27,12 +27,12 @@ pub struct Damage {
     pub recovered: usize,
 }
 
-/// Calls `each` with every intact record of `line`, and returns the damage unless the line was exactly one record.
-pub fn records<'a, T: Deserialize<'a>>(line: &'a str, mut each: impl FnMut(T, Origin)) -> Option<Damage> {
+/// Calls `each` with every intact record of `line` and its text. Returns the damage, unless the line was exactly one.
+pub fn records<'a, T: Deserialize<'a>>(line: &'a str, mut each: impl FnMut(T, Origin, &'a str)) -> Option<Damage> {
     if line.starts_with('{')
         && let Ok(record) = serde_json::from_str(line)
     {
-        each(record, Origin::Intact);
+        each(record, Origin::Intact, line);
         return None;
     }
     let (mut from, mut recovered, mut failures) = (0, 0, 0);
@@ -57,7 +57,7 @@ pub fn records<'a, T: Deserialize<'a>>(line: &'a str, mut each: impl FnMut(T, Or
                 origin = Origin::Salvaged;
                 damaged_at.get_or_insert(intact_to);
             }
-            each(record, origin);
+            each(record, origin, &line[start..from]);
             recovered += 1;
             intact_to = from;
             if from < line.len() {

@@ -1,0 +1,257 @@
+//! Claude Code's store: `projects/<folder>/<id>.jsonl`, with a folder for each directory.
+
+mod folder;
+mod prompts;
+mod records;
+mod summaries;
+
+use std::{
+    fs::{self, DirEntry},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use foldhash::HashSet;
+use threadline_core::{
+    Agent, Code, Finding, Place, Process, Progress, Result, Stores, file, jsonl::Json, parallel, text,
+};
+
+use self::{folder::FolderName, records::Transcript, summaries::Summaries};
+use crate::{
+    LoggedPrompt, Outline, StoreKind, TranscriptFile,
+    digest::{Depth, Extent, Scan, Scanner},
+    reader::Format,
+    store::{Native, Request, Scope, Store, has_vanished, is_uuid},
+};
+
+/// How many of a folder's transcripts are tried in order to learn its directory.
+const MAX_PROBES: usize = 8;
+/// How deep subagents' transcripts lie under their conversation's folder.
+const MAX_SUBAGENT_DEPTH: usize = 4;
+/// The largest `sessions/<pid>.json` that is read.
+const MAX_PROCESS_FILE: u64 = 1 << 20;
+
+#[derive(Debug)]
+pub(crate) struct Claude {
+    root: PathBuf,
+    scanner: Scanner,
+    summaries: Summaries,
+}
+
+impl Claude {
+    pub(crate) fn new(stores: &Stores) -> Claude {
+        Claude { root: stores.claude_dir.path.clone(), scanner: Scanner::default(), summaries: Summaries::default() }
+    }
+
+    fn folders(&self, findings: &mut Vec<Finding>) -> Vec<PathBuf> {
+        let entries = file::entries(&self.root.join("projects"), findings);
+        let mut folders: Vec<_> = entries.iter().filter(|entry| file::is_folder(entry)).map(DirEntry::path).collect();
+        folders.sort();
+        folders
+    }
+
+    /// A file that is not in its first directory's folder was moved, so its tail is searched for where to.
+    fn scan(&self, path: &Path, extent: Extent, scan_limit: u64, progress: &Progress) -> Result<Arc<Scan>> {
+        let depth = Depth { seek_titles: extent == Extent::Row, ..Depth::new(extent, scan_limit) };
+        let scan = self.scanner.scan(path, depth, || self.format(path), progress)?;
+        if scan.is_whole || scan.digest.is_subagent() || scan.digest.cwd().is_none_or(|cwd| is_at_home(path, cwd)) {
+            return Ok(scan);
+        }
+        self.scanner.scan(path, Depth { seek_move: true, ..depth }, || self.format(path), progress)
+    }
+
+    /// The directory of a folder, going by the first of its transcripts that names one.
+    fn directory_of(&self, folder: &Path, progress: &Progress) -> Option<String> {
+        let transcripts = fs::read_dir(folder).ok()?.flatten().filter_map(|entry| transcript(&entry));
+        transcripts.take(MAX_PROBES).find_map(|file| self.outline(&file, progress).ok()?.cwd)
+    }
+
+    /// The transcripts that may be in the request's scope.
+    fn candidates(&self, request: &Request<'_>, findings: &mut Vec<Finding>) -> Vec<TranscriptFile> {
+        let folders = self.folders(findings);
+        match request.scope {
+            Scope::Id { prefix, .. } if is_uuid(prefix) && request.claimed.iter().all(|id| *id == prefix) => {
+                let file = |folder: &PathBuf| named(prefix, folder.join(format!("{prefix}.jsonl")));
+                folders.iter().map(file).collect()
+            }
+            Scope::All | Scope::Id { .. } => {
+                let mut files = transcripts_in(&folders, request.subagents, findings);
+                files.retain(|file| request.admits(&file.id));
+                files
+            }
+            Scope::Directory(directory) => {
+                // A folder's name does not tell if its directory has since become a link to this one.
+                let is_ours = parallel::map(&folders, |folder| {
+                    is_folder_of(folder, directory)
+                        || !folder::is_from_path(&name_of(folder))
+                        || request.covers(self.directory_of(folder, request.progress).as_deref())
+                });
+                let (ours, others): (Vec<_>, Vec<_>) = folders.into_iter().zip(is_ours).partition(|(_, ours)| *ours);
+                let paths =
+                    |folders: Vec<(PathBuf, bool)>| folders.into_iter().map(|(path, _)| path).collect::<Vec<_>>();
+                let mut files = transcripts_in(&paths(ours), request.subagents, findings);
+                let found: HashSet<&str> = files.iter().map(|file| file.id.as_str()).collect();
+                if request.claimed.iter().any(|id| !found.contains(id)) {
+                    let elsewhere = transcripts_in(&paths(others), false, &mut Vec::new());
+                    files.extend(elsewhere.into_iter().filter(|file| request.claimed.contains(file.id.as_str())));
+                }
+                files
+            }
+        }
+    }
+
+    fn judge(&self, file: &TranscriptFile, scan: &Result<Arc<Scan>>, request: &Request<'_>) -> Native {
+        let mut native = Native::new(file, scan, self.format(&file.path));
+        if native.session.cwd.is_none()
+            && let Some(folder) = file.path.parent()
+        {
+            let asked = match request.scope {
+                Scope::Directory(directory) | Scope::Id { near: Some(directory), .. } => Some(directory),
+                _ => None,
+            };
+            let asked = asked.filter(|directory| is_folder_of(folder, directory));
+            native.session.cwd = self
+                .directory_of(folder, request.progress)
+                .or_else(|| Some(asked?.real().to_string_lossy().into_owned()));
+        }
+        let Ok(scan) = scan else { return native };
+        let is_lost = scan.is_whole && !scan.digest.has_loadable_record && !native.findings.is_empty();
+        native.refuse_if_subagent();
+        native.refuse_if(is_lost, Code::Damaged, "no line holds a record that Claude Code would load");
+        native.refuse_if_unprompted();
+        native.refuse_if(!is_uuid(&file.id), Code::InvalidId, "Claude Code resumes only files that a UUID names");
+        native
+    }
+}
+
+impl Store for Claude {
+    fn agent(&self) -> Agent {
+        Agent::ClaudeCode
+    }
+
+    fn kind(&self) -> StoreKind {
+        StoreKind::ClaudeCode
+    }
+
+    fn conversations(&self, request: &Request<'_>, findings: &mut Vec<Finding>) -> Vec<Native> {
+        let files = self.candidates(request, findings);
+        let mut read = parallel::filter_map(&files, |file| {
+            let scan = self.scan(&file.path, Extent::Row, request.scan_limit, request.progress);
+            (!has_vanished(&scan)).then(|| (self.judge(file, &scan, request), scan.ok()))
+        });
+
+        self.summaries.apply(self, &mut read, request);
+        // Of several files with one id, the one that Claude Code would resume stands for the conversation.
+        let rank = |native: &Native| {
+            let Native { session, .. } = native;
+            let at_home = session
+                .path
+                .as_ref()
+                .zip(session.cwd.as_ref())
+                .is_some_and(|(path, cwd)| is_at_home(path.as_ref(), cwd));
+            (native.may_be_prompted, at_home, session.last_active_at)
+        };
+        let mut natives: Vec<Native> = read.into_iter().map(|(native, _)| native).collect();
+        natives.sort_by(|a, b| a.session.id.cmp(&b.session.id).then_with(|| rank(b).cmp(&rank(a))));
+        natives.dedup_by(|other, best| other.session.id == best.session.id);
+        natives
+    }
+
+    fn files(&self, findings: &mut Vec<Finding>) -> Vec<TranscriptFile> {
+        let mut files = transcripts_in(&self.folders(findings), true, findings);
+        files.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+        files
+    }
+
+    fn outline(&self, file: &TranscriptFile, progress: &Progress) -> Result<Outline> {
+        Ok(Outline::new(&*self.scan(&file.path, Extent::Outline, 0, progress)?))
+    }
+
+    fn format(&self, path: &Path) -> Box<dyn Format> {
+        Box::new(Transcript::new(is_subagent(&name_of(path))))
+    }
+
+    fn logged_prompt(&self, line: Json<'_>) -> Option<LoggedPrompt> {
+        records::logged_prompt(line)
+    }
+
+    /// Each running process has a `sessions/<pid>.json`. One that was killed leaves it behind.
+    fn owner(&self, id: &str) -> Result<Option<Finding>> {
+        let paths = file::entries(&self.root.join("sessions"), &mut Vec::new()).into_iter().map(|entry| entry.path());
+        Ok(paths.filter(|path| path.extension().is_some_and(|kind| kind == "json")).find_map(|path| {
+            let bytes = file::read(&path, MAX_PROCESS_FILE).ok()?;
+            let content = text::of_file(&bytes);
+            let claim = Some(Json::of(&content)).filter(|claim| claim.get("sessionId").word() == id)?;
+            let pid = claim.get("pid").number().or_else(|| path.file_stem()?.to_str()?.parse().ok())?;
+            let process = Process::find(pid.try_into().ok()?)?;
+            // Only on Linux is its start time known to be in our unit. Elsewhere the pid has to do.
+            let started = claim
+                .get("procStart")
+                .raw()
+                .trim_matches('"')
+                .parse::<u64>()
+                .ok()
+                .filter(|_| cfg!(target_os = "linux"));
+            let message = format!("Claude Code has it open, as process {pid}");
+            started
+                .is_none_or(|started| started == process.started)
+                .then(|| Finding::new(Code::InUse, message).with_path(&path))
+        }))
+    }
+}
+
+fn name_of(path: &Path) -> std::borrow::Cow<'_, str> {
+    path.file_name().unwrap_or_default().to_string_lossy()
+}
+
+fn is_subagent(name: &str) -> bool {
+    name.starts_with("agent-")
+}
+
+fn is_folder_of(folder: &Path, directory: &Place) -> bool {
+    directory.spellings().iter().any(|spelling| FolderName::of(spelling).matches(&name_of(folder)))
+}
+
+/// Whether a transcript is in the folder of `cwd`.
+fn is_at_home(path: &Path, cwd: &str) -> bool {
+    path.parent().is_some_and(|folder| FolderName::of(cwd).matches(&name_of(folder)))
+}
+
+fn named(id: &str, path: PathBuf) -> TranscriptFile {
+    TranscriptFile { agent: Agent::ClaudeCode, id: id.to_owned(), path: path.into() }
+}
+
+fn transcript(entry: &DirEntry) -> Option<TranscriptFile> {
+    Some(named(entry.file_name().to_str()?.strip_suffix(".jsonl")?, entry.path()))
+}
+
+fn transcripts_in(folders: &[PathBuf], subagents: bool, findings: &mut Vec<Finding>) -> Vec<TranscriptFile> {
+    let listed = parallel::map(folders, |folder| {
+        let (mut files, mut findings) = (Vec::new(), Vec::new());
+        for entry in file::entries(folder, &mut findings) {
+            match transcript(&entry) {
+                Some(file) => files.extend(Some(file).filter(|file| subagents || !is_subagent(&file.id))),
+                None if subagents && file::is_folder(&entry) => {
+                    subagents_in(&entry.path().join("subagents"), MAX_SUBAGENT_DEPTH, &mut files, &mut findings);
+                }
+                None => {}
+            }
+        }
+        (files, findings)
+    });
+    let (files, problems): (Vec<_>, Vec<_>) = listed.into_iter().unzip();
+    findings.extend(problems.into_iter().flatten());
+    files.into_iter().flatten().collect()
+}
+
+fn subagents_in(folder: &Path, depth: usize, files: &mut Vec<TranscriptFile>, findings: &mut Vec<Finding>) {
+    for entry in file::entries(folder, findings) {
+        match transcript(&entry) {
+            Some(file) => files.extend(Some(file).filter(|file| is_subagent(&file.id))),
+            None if depth > 1 && entry.file_type().is_ok_and(|kind| kind.is_dir()) => {
+                subagents_in(&entry.path(), depth - 1, files, findings);
+            }
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! Codex's store: rollouts filed by date, one or more for each thread.
+
+mod calls;
+mod database;
+mod records;
+mod rollouts;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::{Arc, OnceLock},
+};
+
+use foldhash::HashMap;
+use threadline_core::{Agent, Code, Finding, Lock, Progress, Result, Stores, jsonl::Json, parallel};
+
+use self::{
+    database::{Hints, Row},
+    records::Rollout,
+    rollouts::RolloutFile,
+};
+use crate::{
+    LoggedPrompt, Outline, StoreKind, TranscriptFile,
+    digest::{Depth, Extent, Scan, Scanner},
+    event::Generation,
+    reader::{Format, Part},
+    store::{Native, Request, Scope, Store, has_vanished, is_uuid},
+};
+
+/// The longest chain of forks and reverts that is followed.
+const MAX_BASES: usize = 4096;
+
+#[derive(Debug)]
+pub(crate) struct Codex {
+    root: PathBuf,
+    database_folder: PathBuf,
+    scanner: Scanner,
+    hints: Hints,
+}
+
+/// The rollouts of one walk. Few listings meet a fork, so their index is built on demand.
+struct Walk<'a>(&'a [RolloutFile], OnceLock<HashMap<&'a str, &'a RolloutFile>>);
+
+impl<'a> Walk<'a> {
+    fn rollout(&self, id: &str) -> Option<&'a RolloutFile> {
+        self.1.get_or_init(|| self.0.iter().map(|rollout| (rollout.rollout_id(), rollout)).collect()).get(id).copied()
+    }
+}
+
+impl Codex {
+    pub(crate) fn new(stores: &Stores) -> Codex {
+        let (root, database_folder) = (stores.codex_dir.path.clone(), stores.codex_database_dir.path.clone());
+        Codex { root, database_folder, scanner: Scanner::default(), hints: Hints::default() }
+    }
+
+    fn scan(&self, path: &Path, depth: Depth, progress: &Progress) -> Result<Arc<Scan>> {
+        self.scanner.scan(path, depth, || self.format(path), progress)
+    }
+
+    /// Whether a thread may belong to the request's directory, reading as little as will tell.
+    fn may_be_in_scope(&self, current: &RolloutFile, row: Option<&Row>, request: &Request<'_>) -> bool {
+        let id = current.file.id.as_str();
+        if !matches!(request.scope, Scope::Directory(_)) || request.claimed.contains(id) {
+            return request.admits(id);
+        }
+        if let Some(row) = row {
+            let is_covered = request.covers(Some(&row.cwd));
+            if is_covered || row.cwd_is_latest {
+                return is_covered;
+            }
+        }
+        let ending = self.scan(current.path(), Depth::new(Extent::Ending, 0), request.progress);
+        ending.ok().is_none_or(|scan| scan.digest.moved_to.as_deref().is_none_or(|cwd| request.covers(Some(cwd))))
+    }
+
+    fn thread(
+        &self,
+        files: &[RolloutFile],
+        row: Option<&Row>,
+        walk: &Walk<'_>,
+        request: &Request<'_>,
+    ) -> Option<Native> {
+        let named =
+            row.filter(|_| files.len() > 1).and_then(|row| files.iter().find(|file| file.is_at(&row.rollout_path)));
+        let current = named.or(files.last()).filter(|current| self.may_be_in_scope(current, row, request))?;
+        let latest_cwd = row.filter(|row| row.cwd_is_latest).map(|row| &row.cwd);
+        let depth = Depth { seek_move: latest_cwd.is_none(), ..Depth::new(Extent::Row, request.scan_limit) };
+        let scan = Some(self.scan(current.path(), depth, request.progress)).filter(|scan| !has_vanished(scan))?;
+        let mut native = Native::new(&current.file, &scan, self.format(current.path()));
+        // The database resolves links, so it overrules the file's spelling only when it means another directory.
+        let cwd = &mut native.session.cwd;
+        let agrees = |latest: &str| cwd.as_deref().is_some_and(|cwd| request.places.same(cwd, latest));
+        if let Some(known) =
+            latest_cwd.filter(|latest| !agrees(latest)).or(row.map(|row| &row.cwd).filter(|_| cwd.is_none()))
+        {
+            *cwd = Some(known.clone());
+        }
+        let Ok(scan) = scan else { return Some(native) };
+        native.refuse_if_subagent();
+        native.refuse_if(current.is_archived, Code::Archived, "Codex has archived it");
+        if let Some(obstacle) = native.obstacle.as_mut().filter(|obstacle| obstacle.code == Code::Archived) {
+            obstacle.remedy = format!("Run `codex unarchive {}`, or `threadline continue`.", current.file.id);
+        }
+        judge_file(&mut native, &scan);
+        self.add_bases(&mut native, scan, walk, request);
+        if let Some(row) = row.filter(|row| !current.is_at(&row.rollout_path)) {
+            let message = format!("Codex's database has it at {}, and looks nowhere else", row.rollout_path.display());
+            native.refuse_if(true, Code::Missing, &message);
+        }
+        native.refuse_if_unprompted();
+        Some(native)
+    }
+
+    /// A paginated fork or revert holds only what is new. What came before is the start of another file, and so on.
+    fn add_bases(&self, native: &mut Native, mut scan: Arc<Scan>, walk: &Walk<'_>, request: &Request<'_>) {
+        while let Some(base) = scan.digest.header.as_ref().and_then(|header| header.base.clone()) {
+            let is_new =
+                |file: &&RolloutFile| native.parts.iter().all(|(part, _)| !Arc::ptr_eq(&part.path, file.path()));
+            let file = walk.rollout(&base.rollout).filter(is_new).filter(|_| native.parts.len() <= MAX_BASES);
+            let depth = Depth::new(Extent::Prefix(base.len), request.scan_limit);
+            let found = file.and_then(|file| Some((file, self.scan(file.path(), depth, request.progress).ok()?)));
+            if found.as_ref().is_none_or(|(_, earlier)| earlier.len < base.len) {
+                let message =
+                    format!("rollout {}, which it builds on, is gone, cut short or built on it", base.rollout);
+                native.findings.push(
+                    Finding::new(Code::BaseMissing, &message)
+                        .with_path(&native.parts[0].0.path)
+                        .with_severity(threadline_core::Severity::Warning),
+                );
+                native.refuse_if(true, Code::BaseMissing, &message);
+                native.session.turns = None;
+            }
+            let Some((file, earlier)) = found else { break };
+            let (session, digest) = (&mut native.session, &earlier.digest);
+            session.turns =
+                session.turns.filter(|_| earlier.is_whole).map(|turns| turns.saturating_add(digest.prompts));
+            session.title = digest.first_prompt.clone().or(session.title.take());
+            if file.file.id == session.id {
+                session.created_at = digest.first_at.or(session.created_at);
+            }
+            native.may_be_prompted |= earlier.may_be_prompted();
+            let part = Part { path: file.path().clone(), len: Some(base.len), format: self.format(file.path()) };
+            native.parts.insert(0, (part, earlier.stamp));
+            scan = earlier;
+        }
+    }
+}
+
+/// What makes Codex refuse one file.
+fn judge_file(native: &mut Native, scan: &Scan) {
+    let digest = &scan.digest;
+    let is_blank = !digest.has_loadable_record && native.findings.is_empty();
+    native.refuse_if(is_blank, Code::Empty, "the file is empty");
+    native.refuse_if(scan.fault.is_some(), Code::Damaged, "the compressed file cannot be read to its end");
+    let Some(header) = digest.header.as_ref().filter(|_| !digest.has_damage_before_header) else {
+        return native.refuse_if(true, Code::Damaged, "its first line is not a whole `session_meta` record");
+    };
+    let is_supported = matches!(header.generation, Generation::Legacy | Generation::Paginated);
+    native.refuse_if(
+        !is_supported,
+        Code::UnsupportedFormat,
+        "current versions of Codex do not load this kind of rollout",
+    );
+    let faults = [
+        (scan.has_bom, "it starts with a byte-order mark, which Codex does not accept"),
+        (header.cwd.is_none(), "its `session_meta` names no directory"),
+        (header.id.as_ref() != Some(&native.session.id), "the id in the file is not the one in its name"),
+        (digest.has_bad_utf8 && header.generation == Generation::Legacy, "it holds bytes that are not UTF-8"),
+    ];
+    faults.into_iter().for_each(|(holds, message)| native.refuse_if(holds, Code::Damaged, message));
+}
+
+impl Store for Codex {
+    fn agent(&self) -> Agent {
+        Agent::Codex
+    }
+
+    fn kind(&self) -> StoreKind {
+        StoreKind::Codex
+    }
+
+    fn conversations(&self, request: &Request<'_>, findings: &mut Vec<Finding>) -> Vec<Native> {
+        let only = match request.scope {
+            Scope::Id { prefix, .. } if is_uuid(prefix) && request.claimed.iter().all(|id| *id == prefix) => {
+                Some(prefix)
+            }
+            _ => None,
+        };
+        let hints = || {
+            let mut findings = Vec::new();
+            let names = self.hints.names(&self.root, request.progress, &mut findings);
+            (self.hints.rows(&self.database_folder, only), names, findings)
+        };
+        let (rollouts, (rows, names, problems)) = parallel::join(|| rollouts::find(&self.root, findings), hints);
+        findings.extend(problems);
+        let walk = Walk(&rollouts, OnceLock::new());
+        let threads: Vec<_> = rollouts
+            .chunk_by(|a, b| a.file.id == b.file.id)
+            .filter(|files| request.admits(&files[0].file.id))
+            .collect();
+        parallel::filter_map(&threads, |files| {
+            let mut native = self.thread(files, rows.get(&files[0].file.id), &walk, request)?;
+            if let Some(Some(name)) = names.get(&native.session.id) {
+                native.session.title = Some(name.clone());
+            }
+            Some(native)
+        })
+    }
+
+    fn files(&self, findings: &mut Vec<Finding>) -> Vec<TranscriptFile> {
+        rollouts::find(&self.root, findings).into_iter().map(|rollout| rollout.file).collect()
+    }
+
+    fn outline(&self, file: &TranscriptFile, progress: &Progress) -> Result<Outline> {
+        let scan = self.scan(&file.path, Depth { seek_move: true, ..Depth::new(Extent::Outline, 0) }, progress)?;
+        let copied_from = scan.digest.header.as_ref().and_then(|header| header.parent.clone());
+        Ok(Outline { scope: file.id.clone(), copied_from, ..Outline::new(&scan) })
+    }
+
+    fn format(&self, _: &Path) -> Box<dyn Format> {
+        Box::new(Rollout::default())
+    }
+
+    fn logged_prompt(&self, line: Json<'_>) -> Option<LoggedPrompt> {
+        records::logged_prompt(line)
+    }
+
+    /// The lock file outlives a crash, so only the lock itself counts.
+    fn owner(&self, id: &str) -> Result<Option<Finding>> {
+        let path = self.root.join("thread-writer-locks").join(format!("{id}.lock"));
+        let remedy = "Switch to that Codex, or close it. Its background server holds a thread for a moment longer.";
+        let held =
+            || Finding::new(Code::InUse, "a Codex process is writing to it").with_path(&path).with_remedy(remedy);
+        Ok(Lock::is_held(&path)?.then(held))
+    }
+}

@@ -1,0 +1,282 @@
+//! What a listing needs from one transcript, read whole or through windows at its two ends.
+
+use std::{path::Path, sync::Arc};
+
+use threadline_core::{
+    Code, Finding, IoContext, Progress, Result, Time,
+    file::Stamp,
+    jsonl::{BOM, LinesBack, Source},
+    text,
+};
+
+use crate::{
+    Event, EventKind, Findings, Header, Input, Sender, Title, Wanted,
+    memory::{Bookmark, Fold, Memory, Pass, fold_forward},
+    reader::{Format, NOT_UTF8, Reader},
+};
+
+/// The longest title, in characters.
+const MAX_TITLE: usize = 120;
+/// How far a window grows in search of a field.
+pub(crate) const MAX_WINDOW: u64 = 16 << 20;
+/// How far from the end titles are sought, at least and at most; in between, as far as the scan limit. Claude Code
+/// repeats its titles so that they stay within the smaller distance.
+const TITLE_REACH: (u64, u64) = (64 << 10, 1 << 20);
+
+pub(crate) fn title_reach(scan_limit: u64) -> u64 {
+    scan_limit.clamp(TITLE_REACH.0, TITLE_REACH.1)
+}
+
+/// Text as a title, unless it is blank.
+pub(crate) fn title(text: &str) -> Option<String> {
+    Some(text::one_line(text, MAX_TITLE)).filter(|title| !title.is_empty())
+}
+
+/// One file's facts.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Digest {
+    pub(crate) header: Option<Box<Header>>,
+    pub(crate) first_cwd: Option<String>,
+    pub(crate) moved_to: Option<String>,
+    pub(crate) branch: Option<String>,
+    pub(crate) first_at: Option<Time>,
+    pub(crate) last_at: Option<Time>,
+    pub(crate) named: Option<String>,
+    pub(crate) generated: Option<String>,
+    /// Summaries of this or other conversations: the leaf's id and the title.
+    pub(crate) summaries: Vec<(String, String)>,
+    pub(crate) first_prompt: Option<String>,
+    /// The task, if a subagent was given one.
+    pub(crate) task: Option<String>,
+    /// Prompts from a person that are still in effect, among the lines read.
+    pub(crate) prompts: u32,
+    pub(crate) was_prompted: bool,
+    /// Whether the agent would find some record of the main conversation.
+    pub(crate) has_loadable_record: bool,
+    pub(crate) has_subagent_record: bool,
+    pub(crate) starts_with_copy: bool,
+    pub(crate) may_be_summarised: bool,
+    pub(crate) has_damage_before_header: bool,
+    pub(crate) has_bad_utf8: bool,
+    pub(crate) findings: Findings,
+}
+
+impl Digest {
+    pub(crate) fn cwd(&self) -> Option<&str> {
+        self.moved_to.as_deref().or(self.first_cwd.as_deref())
+    }
+
+    pub(crate) fn is_subagent(&self) -> bool {
+        self.header.as_ref().is_some_and(|header| header.is_subagent)
+    }
+
+    fn is_placed(&self) -> bool {
+        self.header.is_some() || self.cwd().is_some()
+    }
+}
+
+impl Fold for Digest {
+    fn wanted(&self) -> Wanted {
+        Wanted::PROMPTS | Wanted::TITLES | if self.is_placed() { Wanted::CONTEXT } else { Wanted::RECORDS }
+    }
+
+    fn apply(&mut self, event: Event) {
+        self.first_at = self.first_at.or(event.at);
+        self.last_at = self.last_at.max(event.at);
+        match event.kind {
+            EventKind::Opened(header) => {
+                self.has_damage_before_header = !self.findings.as_slice().is_empty();
+                (self.first_cwd, self.branch) = (header.cwd.clone(), header.branch.clone());
+                self.header = Some(header);
+            }
+            EventKind::Record(record) => {
+                if self.first_cwd.is_none() {
+                    (self.first_cwd, self.starts_with_copy) = (record.cwd, record.is_copy);
+                }
+                if let Some(branch) = record.branch {
+                    self.branch = branch;
+                }
+                self.has_loadable_record |= record.is_conversation && !record.is_salvaged && !event.by_subagent;
+                self.may_be_summarised |= record.may_be_summarised;
+                self.has_subagent_record |= record.is_conversation && event.by_subagent;
+            }
+            EventKind::Moved(cwd) => self.moved_to = Some(cwd),
+            EventKind::Title(Title::Named(text)) => self.named = title(&text),
+            EventKind::Title(Title::Generated(text)) => self.generated = title(&text),
+            EventKind::Title(Title::Summary { text, leaf }) => {
+                self.summaries.extend(title(&text).map(|text| (leaf, text)))
+            }
+            EventKind::Prompt(prompt) if prompt.sender == Sender::Person => {
+                self.prompts = self.prompts.saturating_add(1);
+                self.was_prompted = true;
+                self.first_prompt = self.first_prompt.take().or_else(|| title(&prompt.text));
+            }
+            EventKind::Prompt(prompt) if prompt.sender == Sender::Parent => {
+                self.task = self.task.take().or_else(|| title(&prompt.text));
+            }
+            EventKind::Rewound(count) => self.prompts = self.prompts.saturating_sub(count),
+            EventKind::Damage(finding) => {
+                self.has_bad_utf8 |= finding.message == NOT_UTF8;
+                self.findings.push(*finding);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// How much of a file is asked about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Extent {
+    /// Only where it was last moved to, which its end tells.
+    Ending,
+    /// What it is and where it belongs.
+    Outline,
+    /// All that a row shows.
+    Row,
+    /// The prompts in its first so many bytes.
+    Prefix(u64),
+}
+
+/// What to read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Depth {
+    pub(crate) extent: Extent,
+    /// Up to this length a file is read whole.
+    pub(crate) scan_limit: u64,
+    /// Whether the tail window grows until it shows a move.
+    pub(crate) seek_move: bool,
+    /// Whether the format keeps titles in the file, so that the tail window must look for them.
+    pub(crate) seek_titles: bool,
+}
+
+impl Depth {
+    pub(crate) fn new(extent: Extent, scan_limit: u64) -> Depth {
+        Depth { extent, scan_limit, seek_move: extent == Extent::Ending, seek_titles: false }
+    }
+}
+
+/// A digest, and how it was come by.
+#[derive(Debug)]
+pub(crate) struct Scan {
+    pub(crate) digest: Digest,
+    pub(crate) stamp: Stamp,
+    /// The length of the content.
+    pub(crate) len: u64,
+    /// Whether every line was seen, so that counts are exact and what was not found is not there.
+    pub(crate) is_whole: bool,
+    pub(crate) has_bom: bool,
+    /// Why a compressed file ends early.
+    pub(crate) fault: Option<Finding>,
+    depth: Depth,
+    bookmark: Option<Bookmark<Digest>>,
+}
+
+impl Scan {
+    /// Whether it may hold a prompt from a person: unknown is not no.
+    pub(crate) fn may_be_prompted(&self) -> bool {
+        self.digest.was_prompted || !(self.is_whole || self.digest.is_subagent())
+    }
+
+    pub(crate) fn last_active_at(&self) -> Time {
+        self.digest.last_at.unwrap_or_else(|| self.stamp.modified.into())
+    }
+}
+
+/// Digests files and remembers them.
+#[derive(Debug, Default)]
+pub(crate) struct Scanner(Memory<Scan, Extent>);
+
+impl Scanner {
+    pub(crate) fn scan(
+        &self,
+        path: &Path,
+        depth: Depth,
+        format: impl Fn() -> Box<dyn Format>,
+        progress: &Progress,
+    ) -> Result<Arc<Scan>> {
+        let suffices = |known: &Scan| {
+            let Depth { scan_limit, seek_move, .. } = known.depth;
+            known.is_whole || (scan_limit >= depth.scan_limit && seek_move >= depth.seek_move)
+        };
+        self.0.get(path, depth.extent, suffices, |earlier| {
+            let reader = Reader::new(Input::open_stamped(path, progress)?, format());
+            read(reader, depth, earlier.and_then(|earlier| earlier.bookmark.as_ref()), format())
+        })
+    }
+}
+
+fn read(mut reader: Reader, depth: Depth, bookmark: Option<&Bookmark<Digest>>, fresh: Box<dyn Format>) -> Result<Scan> {
+    let len = reader.input.len()?;
+    let end = if let Extent::Prefix(end) = depth.extent { end.min(len) } else { len };
+    let is_scanned = end <= depth.scan_limit;
+    let has_enough = |digest: &Digest| match depth.extent {
+        Extent::Ending | Extent::Outline => digest.is_placed(),
+        Extent::Row | Extent::Prefix(_) => digest.is_subagent() || (!is_scanned && digest.first_prompt.is_some()),
+    };
+    let head_end = if is_scanned { end } else { end.min(MAX_WINDOW) };
+    let pass = match depth.extent {
+        Extent::Ending => Pass::Stopped(Digest::default(), 0),
+        _ => fold_forward(&mut reader, head_end, bookmark.filter(|_| is_scanned), has_enough)?,
+    };
+    let (mut digest, read_to, bookmark) = match pass {
+        Pass::Whole(digest, bookmark) if head_end == end => (digest, end, bookmark),
+        Pass::Whole(digest, _) => (exhausted(digest, &reader.input.path), head_end, None),
+        Pass::Stopped(digest, offset) => (digest, offset, None),
+    };
+    let is_whole = read_to == end;
+    if matches!(depth.extent, Extent::Ending | Extent::Row) || (depth.seek_move && !is_whole) {
+        reader.format = fresh;
+        for event in tail(&mut reader, len, depth, is_whole)? {
+            if !matches!(event.kind, EventKind::Opened(_) | EventKind::Damage(_)) || event.offset >= read_to {
+                digest.apply(event);
+            }
+        }
+    }
+    let fault = reader.input.fault();
+    if let Some(fault) = fault.as_ref().filter(|fault| !digest.findings.as_slice().contains(fault)) {
+        digest.findings.push(fault.clone());
+    }
+    let mut start = [0; BOM.len()];
+    if digest.header.is_some() {
+        reader.input.fill_at(&mut start, 0).reading(&reader.input.path)?;
+    }
+    Ok(Scan { digest, stamp: reader.input.stamp, len, is_whole, has_bom: start == BOM, fault, depth, bookmark })
+}
+
+/// The head window reached its cap. The line that the cap cut is not damaged.
+fn exhausted(mut digest: Digest, path: &Path) -> Digest {
+    let mut findings: Vec<Finding> = std::mem::take(&mut digest.findings).into();
+    findings.retain(|finding| finding.severity != threadline_core::Severity::Info);
+    let message = format!("no prompt is within the first {} MiB, so its title is unknown", MAX_WINDOW >> 20);
+    findings.push(Finding::new(Code::WindowExhausted, message).with_path(path));
+    findings.into_iter().for_each(|finding| digest.findings.push(finding));
+    digest
+}
+
+/// The events, in file order, of the last lines: as many as it takes to learn what `depth` asks.
+fn tail(reader: &mut Reader, len: u64, depth: Depth, head_was_whole: bool) -> Result<Vec<Event>> {
+    let title_floor = len.saturating_sub(title_reach(depth.scan_limit));
+    let titles = if depth.seek_titles && !head_was_whole { Wanted::TITLES } else { Wanted::empty() };
+    let mut seek_record = depth.extent == Extent::Row;
+    let mut seek_move = depth.seek_move && !head_was_whole;
+    let mut seek_name = !titles.is_empty();
+    let (mut lines, mut found) = (LinesBack::new(len.saturating_sub(MAX_WINDOW)..len), Vec::new());
+    while seek_record || seek_move || seek_name {
+        let wanted = titles | if seek_record { Wanted::RECORDS } else { Wanted::CONTEXT };
+        let floor = if seek_record || seek_move { 0 } else { title_floor };
+        let Some(line) = reader.previous(&mut lines, wanted, floor)? else { break };
+        reader.parse(line, wanted);
+        for event in reader.events.drain(..).rev() {
+            match &event.kind {
+                EventKind::Record(record) if record.is_conversation => seek_record &= record.is_salvaged,
+                EventKind::Moved(_) => seek_move = false,
+                EventKind::Title(Title::Named(_)) => seek_name = false,
+                EventKind::Opened(_) | EventKind::Unknown(_) => continue,
+                _ => {}
+            }
+            found.push(event);
+        }
+    }
+    found.reverse();
+    Ok(found)
+}

@@ -1,0 +1,140 @@
+//! `records/<id>.json`: a conversation's last turns, clipped, which outlive the event log.
+
+use std::{path::Path, sync::Arc};
+
+use serde::Deserialize;
+use threadline_core::{Agent, Code, Finding, Result, Time, file, jsonl::Json, text};
+
+use super::{StudioRecord, log};
+use crate::{
+    Sender,
+    digest::title,
+    reader::{Sink, parse_time},
+    union::Trace,
+};
+
+/// The largest record that is read. Studio keeps one to 64 KiB, apart from its last turn.
+const MAX_RECORD: u64 = 16 << 20;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct Record<'a> {
+    merged_session_ids: Vec<String>,
+    turns: Vec<Turn<'a>>,
+    #[serde(default)]
+    agent_session_id: Json<'a>,
+    #[serde(default)]
+    harness: Json<'a>,
+    #[serde(default)]
+    cwd: Json<'a>,
+    #[serde(default)]
+    started_at: Json<'a>,
+    #[serde(default)]
+    ended_at: Json<'a>,
+    #[serde(default)]
+    turn_count: Json<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct Turn<'a> {
+    prompt: Json<'a>,
+    prompt_at: Json<'a>,
+    tool_calls: Json<'a>,
+    assistant_text: Json<'a>,
+    model: Json<'a>,
+    usage: Json<'a>,
+    completed_at: Json<'a>,
+    incomplete: Json<'a>,
+}
+
+fn with_record<R>(path: &Path, read: impl FnOnce(Record<'_>) -> R) -> Result<R> {
+    let bytes = file::read(path, MAX_RECORD)?;
+    let content = text::of_file(&bytes);
+    let damaged = |_| Finding::new(Code::Damaged, "not a record of Agent Studio's").with_path(path);
+    Ok(read(serde_json::from_str(&content).map_err(damaged)?))
+}
+
+/// What a listing needs of one archived record.
+#[derive(Debug)]
+pub(super) struct Archive {
+    path: Arc<Path>,
+    pub(super) conversation: Option<(Agent, String)>,
+    pub(super) trace: Trace,
+    host_ids: Vec<String>,
+    prompt_times: Vec<Option<Time>>,
+}
+
+impl Archive {
+    pub(super) fn read(path: &Path) -> Result<Archive> {
+        with_record(path, |record| {
+            let prompted = || record.turns.iter().filter(|turn| turn.prompt.is_present());
+            let prompt_times: Vec<_> = prompted().map(|turn| parse_time(turn.prompt_at)).collect();
+            let times = record.turns.iter().flat_map(|turn| [turn.prompt_at, turn.completed_at]);
+            let trace = Trace {
+                cwd: record.cwd.string(),
+                title: prompted().find_map(|turn| title(&turn.prompt.text()?)),
+                branch: None,
+                created_at: parse_time(record.started_at),
+                last_active_at: times
+                    .chain([record.started_at, record.ended_at])
+                    .filter_map(parse_time)
+                    .max()
+                    .unwrap_or_default(),
+                turns: record
+                    .turn_count
+                    .number()
+                    .unwrap_or(0)
+                    .max(prompt_times.len() as u64)
+                    .try_into()
+                    .unwrap_or(u32::MAX),
+            };
+            let agent =
+                if record.harness.is_present() { record.harness.word().parse().ok() } else { Some(Agent::ClaudeCode) };
+            let conversation = agent.zip(record.agent_session_id.string());
+            Archive { path: path.into(), conversation, trace, host_ids: record.merged_session_ids, prompt_times }
+        })
+    }
+
+    /// Adds what the log no longer holds, unless a newer archive has.
+    pub(super) fn add_to(&self, record: &mut StudioRecord) {
+        let (ours, trace) = (&self.trace, &mut record.trace);
+        trace.cwd = trace.cwd.take().or_else(|| ours.cwd.clone());
+        let also_logged = self.prompt_times.iter().filter(|at| !is_before(**at, record.logged_from)).count();
+        if record.archive.is_some() || also_logged == self.prompt_times.len() {
+            return;
+        }
+        trace.turns = trace.turns.saturating_add(ours.turns - also_logged as u32);
+        trace.title = ours.title.clone().or(trace.title.take());
+        trace.created_at = ours.created_at.or(trace.created_at);
+        trace.last_active_at = trace.last_active_at.max(ours.last_active_at);
+        let earlier: Vec<_> = self.host_ids.iter().filter(|id| !record.host_ids.contains(id)).cloned().collect();
+        record.host_ids.splice(..0, earlier);
+        record.archive = Some(self.path.clone());
+    }
+}
+
+fn is_before(at: Option<Time>, limit: Option<Time>) -> bool {
+    limit.is_none_or(|limit| at.is_none_or(|at| at < limit))
+}
+
+/// Gives the events of the turns that began before `until`.
+pub(super) fn replay(path: &Path, until: Option<Time>, sink: &mut Sink<'_>) -> Result<()> {
+    with_record(path, |record| {
+        for (index, turn) in
+            record.turns.iter().enumerate().take_while(|(_, turn)| is_before(parse_time(turn.prompt_at), until))
+        {
+            sink.set_time(turn.prompt_at);
+            let sender = if turn.prompt.is_present() { Sender::Person } else { Sender::Machine };
+            sink.prompt(turn.prompt.text().unwrap_or_default().into_owned(), sender);
+            for (number, call) in turn.tool_calls.items().into_iter().enumerate() {
+                let id = format!("{index}.{number}");
+                log::tool_call(&id, call.get("name"), call.get("input"), call.get("responseSummary"), sink);
+            }
+            if !turn.incomplete.is_true() {
+                sink.set_time(turn.completed_at);
+                log::completion(&format!("{index}."), turn.assistant_text, turn.model, turn.usage, sink);
+            }
+        }
+    })
+}

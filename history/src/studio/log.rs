@@ -1,0 +1,180 @@
+//! `events.ndjson`: every conversation's prompts, tool calls and completed turns, interleaved.
+
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+use serde::Deserialize;
+use threadline_core::{
+    Agent, Time,
+    jsonl::{self, Damage, Json, Object, Word},
+};
+
+use super::StudioRecord;
+use crate::{
+    Event, EventKind, Findings, Header, Sender, Tokens, ToolCall, ToolResult, ToolStatus, Usage, Wanted,
+    digest::title,
+    memory::Fold,
+    reader::{Format, Sink, word},
+};
+
+/// What ends a value that Studio has cut.
+const CUT_MARK: &str = "…[truncated ";
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct Line<'a> {
+    ts: Json<'a>,
+    harness_session_id: Json<'a>,
+    agent_session_id: Json<'a>,
+    harness: Json<'a>,
+    r#type: Json<'a>,
+    payload: Object<Payload<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct Payload<'a> {
+    surface: Json<'a>,
+    cwd: Json<'a>,
+    prompt: Json<'a>,
+    tool_name: Json<'a>,
+    tool_input: Json<'a>,
+    tool_response_summary: Json<'a>,
+    assistant_text: Json<'a>,
+    model: Json<'a>,
+    usage: Json<'a>,
+}
+
+/// The log's format: one conversation's events from a time on, or everyone's, each after a header that says whose.
+pub(super) fn format(only: Option<(String, Time)>) -> Box<dyn Format> {
+    Box::new(EventLog { only, current: HashMap::default() })
+}
+
+#[derive(Clone, Debug)]
+struct EventLog {
+    only: Option<(String, Time)>,
+    /// The conversation that each terminal session last reported, for events that name none.
+    current: HashMap<String, String>,
+}
+
+impl EventLog {
+    fn line(&mut self, line: Line<'_>, sink: &mut Sink<'_>) -> Option<()> {
+        let payload = line.payload.0.filter(|payload| payload.surface.word() != "ui")?;
+        let host_id = line.harness_session_id.string()?;
+        if let Some(id) = line.agent_session_id.string() {
+            self.current.insert(host_id.clone(), id);
+        }
+        let id = self.current.get(&host_id)?;
+        sink.set_time(line.ts);
+        match &self.only {
+            Some((only, from)) if only != id || sink.at? < *from => return None,
+            Some(_) => {}
+            None => {
+                let host = Some((line.harness.word().parse().ok()?, host_id));
+                sink.push(EventKind::Opened(Box::new(Header {
+                    id: Some(id.clone()),
+                    cwd: payload.cwd.string(),
+                    host,
+                    ..Header::default()
+                })));
+            }
+        }
+        let name = sink.line().to_string();
+        match line.r#type.word() {
+            "prompt.submitted" => sink.prompt(payload.prompt.text().unwrap_or_default().into_owned(), Sender::Person),
+            "tool.call" => tool_call(&name, payload.tool_name, payload.tool_input, payload.tool_response_summary, sink),
+            "turn.completed" => completion(&name, payload.assistant_text, payload.model, payload.usage, sink),
+            _ => {}
+        }
+        Some(())
+    }
+}
+
+impl Format for EventLog {
+    fn word(&self, value: &[u8], wanted: Wanted) -> Word {
+        let serves = if value == b"tool.call" { Wanted::TOOLS } else { Wanted::all() };
+        word(value.contains(&b'.'), serves, wanted)
+    }
+
+    fn parse(&mut self, line: &str, sink: &mut Sink<'_>) -> Option<Damage> {
+        jsonl::records(line, |record, _, _| self.line(record, sink).unwrap_or(()))
+    }
+
+    fn duplicate(&self) -> Box<dyn Format> {
+        Box::new(self.clone())
+    }
+}
+
+/// Studio records a call with its answer, and not whether it failed.
+pub(super) fn tool_call(id: &str, name: Json<'_>, input: Json<'_>, output: Json<'_>, sink: &mut Sink<'_>) {
+    if !sink.wants(Wanted::TOOLS) {
+        return;
+    }
+    let input = input.text().unwrap_or_default();
+    let call = ToolCall::new(id, &name.text().unwrap_or_default(), mended(&input).into_owned(), None);
+    sink.push(EventKind::ToolCall(Box::new(ToolCall { input: input.into_owned(), ..call })));
+    let output = output.string().filter(|_| sink.wants(Wanted::OUTPUT));
+    sink.push(EventKind::ToolResult(ToolResult { id: id.to_owned(), status: ToolStatus::Unknown, output }));
+}
+
+pub(super) fn completion(id: &str, reply: Json<'_>, model: Json<'_>, usage: Json<'_>, sink: &mut Sink<'_>) {
+    sink.offer(Wanted::REPLIES, || reply.string().map(EventKind::Reply));
+    sink.offer(Wanted::USAGE, || {
+        let count = |key| usage.get(key).number().unwrap_or(0);
+        let tokens = Tokens { input: count("inputTokens"), output: count("outputTokens"), ..Tokens::default() };
+        usage
+            .is_present()
+            .then(|| EventKind::Usage(Usage { response: id.to_owned(), alias: None, model: model.string(), tokens }))
+    });
+    sink.offer(Wanted::REPLIES, || Some(EventKind::TurnEnded));
+}
+
+/// Closes JSON that was cut, so that the path or command before the cut can still be read.
+fn mended(input: &str) -> Cow<'_, str> {
+    let Some((start, _)) = input.rsplit_once(CUT_MARK).filter(|_| input.starts_with('{')) else { return input.into() };
+    // The cut may be inside an escape, in an array, or in a later field that nothing needs.
+    let inside_string = start.char_indices().rev().take(6).map(|(at, last)| &start[..at + last.len_utf8()]);
+    let before_later_field = start.match_indices("\",").take(2).map(|(at, _)| format!("{}\"}}", &start[..at]));
+    let closed = inside_string.flat_map(|kept| [format!("{kept}…\"}}"), format!("{kept}…\"]}}")]);
+    closed.chain(before_later_field).find(|json| Json::of(json).is_present()).map_or(input.into(), Cow::Owned)
+}
+
+/// The log, summed up by conversation.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Log {
+    pub(super) conversations: HashMap<(Agent, String), StudioRecord>,
+    pub(super) findings: Findings,
+    current: Option<(Agent, String)>,
+}
+
+impl Fold for Log {
+    fn wanted(&self) -> Wanted {
+        Wanted::PROMPTS
+    }
+
+    fn apply(&mut self, event: Event) {
+        match event.kind {
+            EventKind::Opened(header) => {
+                let (Some(id), Some((agent, host_id))) = (header.id, header.host) else { return };
+                let record = self.conversations.entry((agent, id.clone())).or_default();
+                self.current = Some((agent, id));
+                record.is_logged = true;
+                record.trace.cwd = record.trace.cwd.take().or(header.cwd);
+                record.trace.created_at = record.trace.created_at.or(event.at);
+                record.trace.last_active_at = record.trace.last_active_at.max(event.at.unwrap_or_default());
+                record.host_ids.retain(|earlier| *earlier != host_id);
+                record.host_ids.push(host_id);
+            }
+            EventKind::Prompt(prompt) => {
+                let Some(record) = self.current.as_ref().and_then(|key| self.conversations.get_mut(key)) else {
+                    return;
+                };
+                record.trace.turns += 1;
+                record.trace.title = record.trace.title.take().or_else(|| title(&prompt.text));
+                record.logged_from = record.logged_from.or(event.at);
+            }
+            EventKind::Damage(finding) => self.findings.push(*finding),
+            _ => {}
+        }
+    }
+}

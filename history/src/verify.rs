@@ -1,0 +1,75 @@
+//! Whether a resume would really work.
+
+use std::{path::Path, sync::Arc};
+
+use serde::Serialize;
+use threadline_core::{Code, Finding, Place, Places, Result, Severity, file::Stamp};
+
+use crate::{History, Selector, Session, history::Lookup};
+
+/// The answer to "would the agent resume this conversation here?".
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Verification {
+    /// Whether it would.
+    pub resumable: bool,
+    /// Why not.
+    pub reason: Option<Code>,
+    /// The directory in which it can be resumed, if it can be anywhere.
+    pub resume_in: Option<String>,
+    /// The conversation, if there is one with that id.
+    pub session: Option<Session>,
+    /// The refusal with its remedy, first, and then any damage that was seen.
+    pub findings: Vec<Finding>,
+    /// The files that the answer rests on.
+    #[serde(skip)]
+    pub evidence: Evidence,
+}
+
+/// The files that a [`Verification`] read, as they were then.
+#[derive(Clone, Debug, Default)]
+pub struct Evidence(Vec<(Arc<Path>, Stamp)>);
+
+impl Evidence {
+    /// Whether none of them has changed since.
+    pub fn is_current(&self) -> bool {
+        self.0.iter().all(|(path, stamp)| Stamp::of(path).is_ok_and(|now| now == *stamp))
+    }
+}
+
+impl History {
+    /// Says whether the agent would resume a conversation in `cwd`, or with `None`, in its own directory.
+    ///
+    /// It reads the whole transcript and looks for a live owner. A "no" is an answer, not an error; it fails only
+    /// if the id is ambiguous or the work is cancelled.
+    pub fn verify(&self, conversation: impl Into<Selector>, cwd: Option<&Path>) -> Result<Verification> {
+        let (directory, places, mut findings) = (cwd.map(Place::new), Places::default(), Vec::new());
+        let lookup = Lookup { near: directory.as_ref(), scan_limit: u64::MAX, places: &places };
+        let (refusal, session, evidence) = match self.find(&conversation.into(), &lookup, &mut findings) {
+            Ok(found) => {
+                let owner = || {
+                    self.store(found.session.agent)
+                        .owner(&found.session.id)
+                        .unwrap_or_else(|error| Some(error.finding()))
+                };
+                let refusal = found.obstacle(directory.as_ref(), &places).or_else(owner);
+                let parts = found.native.iter().flat_map(|native| &native.parts);
+                let evidence = Evidence(parts.map(|(part, stamp)| (part.path.clone(), *stamp)).collect());
+                findings.extend(found.native.into_iter().flat_map(|native| native.findings));
+                (refusal, Some(found.session), evidence)
+            }
+            Err(error) if matches!(error.code(), Code::AmbiguousId | Code::Cancelled) => return Err(error),
+            Err(error) => (Some(error.finding()), None, Evidence::default()),
+        };
+        let reason = refusal.as_ref().map(|finding| finding.code);
+        if let Some(refusal) = refusal {
+            findings.retain(|finding| finding.message != refusal.message);
+            findings.insert(0, refusal.with_severity(Severity::Error));
+        }
+        let can_resume_somewhere = matches!(reason, None | Some(Code::OtherDirectory));
+        let resume_in = session.as_ref().filter(|_| can_resume_somewhere).and_then(|session| session.cwd.clone());
+        Ok(Verification { resumable: reason.is_none(), reason, resume_in, session, findings, evidence })
+    }
+}
