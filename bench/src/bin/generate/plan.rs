@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::rng::Rng;
+use crate::rng::{Rng, size_at};
 
 const KB: usize = 1000;
 pub(crate) const MB: usize = 1000 * KB;
@@ -70,6 +70,13 @@ struct Band {
     subagents: usize,
 }
 
+impl Band {
+    /// Sizes at even ranks, so that a store's total does not depend on the seed.
+    fn sizes(&self, count: usize) -> impl Iterator<Item = usize> {
+        (0..count).map(move |index| size_at((index as f64 + 0.5) / count as f64, self.bytes.0, self.bytes.1))
+    }
+}
+
 const fn band(bytes: (usize, usize), busiest: [usize; 2], elsewhere: [usize; 2], subagents: usize) -> Band {
     Band { bytes, busiest, elsewhere, subagents }
 }
@@ -85,7 +92,7 @@ const TYPICAL: &[Band] = &[
     THIRTY_MB_SAMPLE,
     band((10 * KB, 100 * KB), [1, 1], [1, 0], 6),
     band((100 * KB, MB), [3, 2], [4, 3], 4),
-    band((MB + KB, 10 * MB), [8, 5], [10, 7], 0),
+    band((1070 * KB, 10 * MB), [8, 5], [10, 7], 0),
 ];
 const HEAVY: &[Band] = &[
     ONE_MB_SAMPLE,
@@ -93,8 +100,8 @@ const HEAVY: &[Band] = &[
     band((KB, 6 * KB), [10, 0], [136, 0], 700),
     band((10 * KB, 100 * KB), [30, 90], [334, 500], 500),
     band((100 * KB, MB), [127, 245], [1596, 1500], 600),
-    band((1080 * KB, 10 * MB), [64, 33], [363, 300], 0),
-    band((10 * MB, 28 * MB), [0, 1], [7, 6], 0),
+    band((1010 * KB, 10 * MB), [64, 33], [363, 300], 0),
+    band((10 * MB, 70 * MB), [0, 1], [7, 6], 0),
 ];
 const WIDE: &[Band] = &[ONE_MB_SAMPLE, band((34 * KB, 150 * KB), [0, 1000], [0, 48_133], 0)];
 const HUGE: &[Band] =
@@ -122,12 +129,12 @@ impl Profile {
         let mut plans = Vec::new();
         for band in bands {
             for (column, agent) in [Agent::Claude, Agent::Codex].into_iter().enumerate() {
-                for _ in 0..band.busiest[column] {
-                    plans.push(Plan::new(agent, busiest_directory(home), band, rng));
+                for bytes in band.sizes(band.busiest[column]) {
+                    plans.push(Plan::new(agent, busiest_directory(home), bytes, rng));
                 }
-                for _ in 0..band.elsewhere[column] {
+                for bytes in band.sizes(band.elsewhere[column]) {
                     let cwd = home.join("work").join(format!("project-{}", rng.below(directories)));
-                    plans.push(Plan::new(agent, cwd, band, rng));
+                    plans.push(Plan::new(agent, cwd, bytes, rng));
                 }
             }
         }
@@ -136,7 +143,7 @@ impl Profile {
         let parents: Vec<_> = plans.iter().filter(|plan| plan.agent == Agent::Claude).collect();
         let mut subagents = Vec::new();
         for band in bands {
-            subagents.extend((0..band.subagents).map(|_| rng.pick(&parents).subagent(band, rng)));
+            subagents.extend(band.sizes(band.subagents).map(|bytes| rng.pick(&parents).subagent(bytes, rng)));
         }
         plans.extend(subagents);
         plans.sort_by_key(|plan| std::cmp::Reverse(plan.bytes));
@@ -145,19 +152,18 @@ impl Profile {
 }
 
 impl Plan {
-    fn new(agent: Agent, cwd: PathBuf, band: &Band, rng: &mut Rng) -> Plan {
+    fn new(agent: Agent, cwd: PathBuf, bytes: usize, rng: &mut Rng) -> Plan {
         let start = FIRST_START + SignedDuration::from_secs(rng.below(START_SPAN_SECONDS) as i64);
         let id = match agent {
             Agent::Claude => rng.uuid(),
             Agent::Codex => rng.uuid_at(start),
         };
-        let bytes = rng.size(band.bytes.0, band.bytes.1);
         let plant = (bytes == HUGE_FILE).then_some(Plant::LongLine(HUGE_LINE));
         Plan { agent, id, parent: None, cwd, start, bytes, plant, seed: rng.next() }
     }
 
-    fn subagent(&self, band: &Band, rng: &mut Rng) -> Plan {
-        let plan = Plan::new(self.agent, self.cwd.clone(), band, rng);
+    fn subagent(&self, bytes: usize, rng: &mut Rng) -> Plan {
+        let plan = Plan::new(self.agent, self.cwd.clone(), bytes, rng);
         Plan { id: format!("a{}", rng.hex(16)), parent: Some(self.id.clone()), start: self.start, ..plan }
     }
 }

@@ -1,7 +1,12 @@
-//! Random choices that a seed fixes for good, whatever the platform or the versions of our dependencies.
+//! Random choices that a seed fixes for good, whatever the versions of our dependencies.
 
 const HEX: &[u8] = b"0123456789abcdef";
 const ALPHANUMERIC: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
+
+/// Maps a `rank` from 0 to 1 onto `low..=high`, with most results near `low`, as sizes are. `low` must not be 0.
+pub(crate) fn size_at(rank: f64, low: usize, high: usize) -> usize {
+    (low as f64 * (high as f64 / low as f64).powf(rank.powf(2.5))) as usize
+}
 
 /// SplitMix64.
 pub(crate) struct Rng(u64);
@@ -26,10 +31,9 @@ impl Rng {
         self.below(times) == 0
     }
 
-    /// A number from `low` up to `high`, most often near `low`, as sizes are. `low` must not be 0.
+    /// A size at a random rank; see [`size_at`].
     pub(crate) fn size(&mut self, low: usize, high: usize) -> usize {
-        let unit = (self.next() >> 11) as f64 / (1u64 << 53) as f64;
-        (low as f64 * (high as f64 / low as f64).powf(unit.powf(2.5))) as usize
+        size_at((self.next() >> 11) as f64 / (1u64 << 53) as f64, low, high)
     }
 
     pub(crate) fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
