@@ -56,3 +56,8 @@ pub fn inert(text: &str) -> Cow<'_, str> {
 pub fn longest_run(text: &str, character: char) -> usize {
     text.split(|other| other != character).map(str::len).max().unwrap_or(0)
 }
+
+/// The name that a plain choice, such as a [`Severity`](crate::Severity), has in JSON.
+pub fn name(choice: &impl serde::Serialize) -> String {
+    std::fmt::from_fn(|f| choice.serialize(f)).to_string()
+}

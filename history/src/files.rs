@@ -7,7 +7,7 @@ use std::{
 };
 
 use threadline_core::{
-    Agent, Finding, IoContext, Optional, Result, Time, file,
+    Agent, Finding, IoContext, Result, Time, file,
     jsonl::{self, Json, Lines},
     text,
 };
@@ -60,6 +60,8 @@ pub struct Outline {
     pub copied_from: Option<String>,
     /// Whether it says that its first records are copies.
     pub starts_with_copy: bool,
+    /// Its size on disk.
+    pub len: u64,
 }
 
 impl Outline {
@@ -74,6 +76,7 @@ impl Outline {
                 .filter(|header| header.is_subagent)
                 .and_then(|header| header.parent.clone()),
             starts_with_copy: digest.starts_with_copy,
+            len: scan.stamp.len,
             ..Outline::default()
         }
     }
@@ -122,10 +125,12 @@ impl History {
         self.stores().of(agent).path.join("history.jsonl")
     }
 
-    /// Calls `each` with every prompt in that log, or with the damage of a line. Fails if it exists and cannot be read.
-    pub fn logged_prompts(&self, agent: Agent, mut each: impl FnMut(Result<LoggedPrompt, Finding>)) -> Result<()> {
+    /// Calls `each` with every prompt in that log, or with the damage of a line, and returns the log's size.
+    ///
+    /// Fails if there is no log or it cannot be read.
+    pub fn logged_prompts(&self, agent: Agent, mut each: impl FnMut(Result<LoggedPrompt, Finding>)) -> Result<u64> {
         let (path, store) = (self.prompt_log(agent), self.store(agent));
-        let Some(mut input) = self.open(&path).optional()? else { return Ok(()) };
+        let mut input = self.open(&path)?;
         let mut lines = Lines::new(0..input.end());
         while let Some(line) = lines.next(&mut input, None).reading(&path)? {
             let damage = jsonl::records(&text::lossy(line.bytes), |record: Json<'_>, _, _| {
@@ -137,6 +142,6 @@ impl History {
                 each(Err(describe(damage, line).with_path(&path).with_offset(line.offset + damage.at as u64)));
             }
         }
-        Ok(())
+        Ok(input.size())
     }
 }

@@ -217,7 +217,7 @@ impl History {
         findings: &mut Vec<Finding>,
     ) -> Result<Conversation> {
         let id = selector.id.as_str();
-        if !is_plain_id(id) {
+        if !Selector::is_valid(id) {
             return Err(Error::new(Code::InvalidId, format!("{id:?} is not a conversation id")));
         }
         let request = Request {
@@ -294,13 +294,4 @@ fn hosted_as(known: &Known, agent: Agent, host_id: &str) -> Option<String> {
         )
     });
     latest.map(|((_, id), _)| id.clone())
-}
-
-/// Whether `id` is safe as a file name and as a command's argument.
-pub(crate) fn is_plain_id(id: &str) -> bool {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
-    id.len() <= 200
-        && id.starts_with(|first: char| first.is_ascii_alphanumeric())
-        && id.bytes().all(is_plain)
-        && !id.contains("..")
 }

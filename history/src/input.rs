@@ -60,6 +60,11 @@ impl Input {
         if self.is_compressed() { u64::MAX } else { self.stamp.len }
     }
 
+    /// Its size on disk when it was opened.
+    pub fn size(&self) -> u64 {
+        self.stamp.len
+    }
+
     /// The length of its content, which for a compressed file takes a pass over it.
     pub(crate) fn len(&mut self) -> Result<u64> {
         let mut offset = 0;

@@ -67,6 +67,15 @@ impl Selector {
         Selector { id: id.into(), agent: None }
     }
 
+    /// Whether `id` can name a conversation. Such an id is safe as a file name and as a command's argument.
+    pub fn is_valid(id: &str) -> bool {
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
+        id.len() <= 200
+            && id.starts_with(|first: char| first.is_ascii_alphanumeric())
+            && id.bytes().all(is_plain)
+            && !id.contains("..")
+    }
+
     /// Looks only among one agent's conversations, which is also quicker.
     pub fn agent(self, agent: impl Into<Option<Agent>>) -> Selector {
         Selector { agent: agent.into(), ..self }

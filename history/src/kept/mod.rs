@@ -22,7 +22,6 @@ use self::format::{Head, KeptFormat, StoredTurn, VERSION, damaged};
 use crate::{
     EventKind, Events, History, Query, Selector, Session, Wanted,
     brief::compact,
-    history::is_plain_id,
     memory::Memory,
     reader::Part,
     secrets::mask_title,
@@ -152,7 +151,7 @@ impl History {
     pub fn forget(&self, conversation: impl Into<Selector>) -> Result<Session> {
         let session = self.session(conversation)?;
         let _lock = self.shelf().lock()?;
-        if !(is_plain_id(&session.id) && durable::remove(&self.shelf().path(&session))?) {
+        if !(Selector::is_valid(&session.id) && durable::remove(&self.shelf().path(&session))?) {
             let finding = Finding::new(Code::Missing, format!("no record of {} is kept", session.id));
             return Err(finding.with_remedy("Nothing is needed.").into());
         }
@@ -168,7 +167,7 @@ impl History {
 
     fn save(&self, found: &Conversation) -> Result<()> {
         let session = &found.session;
-        if !is_plain_id(&session.id) {
+        if !Selector::is_valid(&session.id) {
             return Err(Error::new(Code::InvalidId, format!("{:?} cannot name a record", session.id)));
         }
         let mut fold = Turns::default();

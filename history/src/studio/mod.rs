@@ -130,7 +130,7 @@ impl Studio {
 
     /// The rolling summary of the newest of these terminal sessions that has one.
     pub(crate) fn summary<'a>(&self, host_ids: impl DoubleEndedIterator<Item = &'a String>) -> Option<String> {
-        host_ids.rev().filter(|id| crate::history::is_plain_id(id)).find_map(|id| {
+        host_ids.rev().filter(|id| crate::Selector::is_valid(id)).find_map(|id| {
             let bytes = file::read(&self.root.join("generated").join(id).join("summary.md"), MAX_SUMMARY).ok()?;
             Some(text::of_file(&bytes).trim().to_owned()).filter(|summary| !summary.is_empty())
         })

@@ -1,0 +1,160 @@
+//! Reading sources side by side, and handing their rows on in order, in bounded memory.
+
+use std::{
+    sync::{
+        Arc, Mutex, PoisonError,
+        mpsc::{Receiver, SyncSender, sync_channel},
+    },
+    thread, vec,
+};
+
+use threadline_core::{Code, Error, Progress, Result, parallel};
+use threadline_history::{Event, Wanted};
+
+use crate::{
+    copies::{Ledger, Mark},
+    coverage::Tally,
+    sources::{Source, Transcript},
+};
+
+/// How many sources may be read ahead of the one that is being handed on.
+const SOURCES_AHEAD: usize = 48;
+/// A source's rows travel in batches of about this many bytes, of which so many may wait.
+const BATCH_BYTES: usize = 256 << 10;
+const BATCHES_AHEAD: usize = 4;
+
+enum Message<R> {
+    Rows(Vec<(Mark, R)>),
+    End(Box<Tally>),
+}
+
+/// Where the reader of one source puts its rows.
+pub(crate) struct Outlet<R> {
+    pub(crate) tally: Tally,
+    batch: Vec<(Mark, R)>,
+    bytes: usize,
+    sender: SyncSender<Message<R>>,
+    is_open: bool,
+}
+
+impl<R> Outlet<R> {
+    /// Adds a row that holds about `bytes` of text.
+    pub(crate) fn push(&mut self, mark: Mark, row: R, bytes: usize) {
+        self.batch.push((mark, row));
+        self.bytes += bytes + size_of::<(Mark, R)>();
+        if self.bytes >= BATCH_BYTES {
+            self.flush();
+        }
+    }
+
+    fn flush(&mut self) {
+        self.bytes = 0;
+        self.is_open = self.sender.send(Message::Rows(std::mem::take(&mut self.batch))).is_ok();
+    }
+
+    /// Calls `each` with the events of a transcript, tool calls joined to their results, while rows are wanted.
+    pub(crate) fn read(
+        &mut self,
+        source: &Source,
+        transcript: &Transcript,
+        wanted: Wanted,
+        mut each: impl FnMut(Event, &mut Outlet<R>),
+    ) {
+        self.tally.count_file(transcript.outline.len);
+        for event in threadline_history::Joined::new(source.home.history.file_events(&transcript.file, wanted)) {
+            if !self.is_open {
+                return;
+            }
+            if let Some(event) = self.tally.sift(event) {
+                each(event, self);
+            }
+        }
+    }
+}
+
+type Opened<R> = (Arc<Source>, Receiver<Message<R>>);
+
+/// The rows of some sources. Its threads end when they have read everything, or soon after it is dropped.
+pub(crate) struct Pipeline<R> {
+    opened: Receiver<Opened<R>>,
+    current: Option<Opened<R>>,
+    batch: vec::IntoIter<(Mark, R)>,
+    ledger: Ledger,
+    progress: Progress,
+    pub(crate) tally: Tally,
+}
+
+/// A row, and whether an earlier source held it.
+pub(crate) struct Entered<'a, R> {
+    pub(crate) source: &'a Arc<Source>,
+    pub(crate) row: R,
+    /// The number that the row was first entered under, if this is a copy.
+    pub(crate) first: Option<u32>,
+}
+
+impl<R: Send + 'static> Pipeline<R> {
+    pub(crate) fn start(
+        sources: Vec<Source>,
+        tally: Tally,
+        progress: &Progress,
+        read: impl Fn(&Source, &mut Outlet<R>) + Send + Sync + 'static,
+    ) -> Result<Pipeline<R>> {
+        let (announce, opened) = sync_channel(SOURCES_AHEAD);
+        let threads = parallel::threads().min(sources.len());
+        let shared = Arc::new((Mutex::new((sources.into_iter().map(Arc::new), announce)), read));
+        for started in 0..threads {
+            let shared = shared.clone();
+            let spawned = thread::Builder::new().spawn(move || while work(&shared.0, &shared.1).is_some() {});
+            // If the system refuses a thread, the others do its share.
+            if let (Err(error), 0) = (spawned, started) {
+                return Err(Error::new(Code::Internal, format!("cannot start a thread: {error}")));
+            }
+        }
+        let (batch, ledger) = (Vec::new().into_iter(), Ledger::default());
+        Ok(Pipeline { opened, current: None, batch, ledger, progress: progress.clone(), tally })
+    }
+
+    /// The next row, entered under `number`.
+    pub(crate) fn next(&mut self, number: u32) -> Result<Option<Entered<'_, R>>> {
+        while self.batch.len() == 0 {
+            self.progress.check()?;
+            match self.current.as_ref().map(|(_, messages)| messages.recv()) {
+                Some(Ok(Message::Rows(rows))) => self.batch = rows.into_iter(),
+                Some(Ok(Message::End(tally))) => {
+                    self.tally.add(*tally);
+                    self.current = None;
+                }
+                Some(Err(_)) => return Err(Error::new(Code::Internal, "a reader stopped before its file's end")),
+                None => {
+                    let Ok(next) = self.opened.recv() else { return Ok(None) };
+                    self.ledger.begin(&next.0);
+                    self.current = Some(next);
+                }
+            }
+        }
+        Ok(self.batch.next().zip(self.current.as_ref()).map(|((mark, row), (source, _))| {
+            let first = self.ledger.enter(&mark, number);
+            self.tally.coverage.copies += u64::from(first.is_some());
+            Entered { source, row, first }
+        }))
+    }
+}
+
+/// Reads the next source. `None` means that there is none, or that nobody wants its rows.
+fn work<R>(
+    queue: &Mutex<(impl Iterator<Item = Arc<Source>>, SyncSender<Opened<R>>)>,
+    read: &impl Fn(&Source, &mut Outlet<R>),
+) -> Option<()> {
+    let (sender, receiver) = sync_channel(BATCHES_AHEAD);
+    let source = {
+        // Announcing under the lock keeps the sources in order.
+        let (sources, announce) = &mut *queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let source = sources.next()?;
+        announce.send((source.clone(), receiver)).ok()?;
+        source
+    };
+    let mut outlet = Outlet { tally: Tally::default(), batch: Vec::new(), bytes: 0, sender, is_open: true };
+    read(&source, &mut outlet);
+    outlet.flush();
+    outlet.sender.send(Message::End(Box::new(outlet.tally))).ok()
+}

@@ -1,0 +1,235 @@
+//! Finding text in what people, agents and tools said.
+
+use std::{cmp::Reverse, ops::Range, sync::Arc};
+
+use regex::{Regex, RegexBuilder};
+use serde::{Deserialize, Serialize};
+use threadline_core::{Agent, Finding, Result, Time, file, jsonl::Json, parallel, text};
+use threadline_history::{Wanted, secrets};
+
+use crate::{
+    Audit, Coverage, Role, Table,
+    audit::invalid,
+    coverage::Tally,
+    passages::{MAX_SPILLED, Passage},
+    prefilter::Prefilter,
+    rows::Origin,
+    sources::{Found, Source},
+};
+
+/// The bytes of text that a snippet shows on each side of the match, and at most of the match.
+const CONTEXT: usize = 60;
+const MAX_MATCH: usize = 200;
+/// A run of base64's characters this long is encoded data, not words.
+const BASE64_RUN: usize = 256;
+/// What Claude Code adds to a tool's answer for the model's benefit.
+const REMINDER: (&str, &str) = ("<system-reminder>", "</system-reminder>");
+
+/// How to search.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct SearchOptions {
+    /// Whether the text is a regular expression, in the syntax of Rust's `regex` crate.
+    pub regex: bool,
+    /// How many hits to give. The default is 1,000.
+    pub limit: Option<usize>,
+}
+
+/// What a search found.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct SearchResult {
+    /// The newest hits, newest first.
+    pub hits: Vec<Hit>,
+    /// How many there are, those beyond the limit included.
+    pub total: u64,
+    /// What was read. Damage is looked for only in the files that may match.
+    pub coverage: Coverage,
+    /// What could not be read.
+    pub findings: Vec<Finding>,
+}
+
+/// A prompt, reply, tool input or tool output that matches.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Hit {
+    /// The conversation's id; for a subagent's text, that of the conversation that started it.
+    pub id: Option<Arc<str>>,
+    /// The agent.
+    pub agent: Agent,
+    /// What the text is.
+    pub role: Role,
+    /// Its first match with the text around it, on one line.
+    pub snippet: String,
+    /// The part of the snippet that matched.
+    pub matched: String,
+    /// When it was written.
+    pub at: Option<Time>,
+    /// The directory that the conversation belongs to.
+    pub cwd: Option<Arc<str>>,
+    /// The label of the home that holds it.
+    pub home: Arc<str>,
+    /// The file that records it.
+    pub path: Option<Arc<str>>,
+    /// The line of that file, from 1; for a tool's output, the line of its call.
+    pub line: Option<u64>,
+}
+
+impl Audit {
+    /// Searches the decoded text of prompts, replies and tools. Case matters only if `text` has a capital letter.
+    ///
+    /// Fails if `text` is empty or not a valid regular expression.
+    pub fn search(&self, text: &str, options: &SearchOptions) -> Result<SearchResult> {
+        if text.is_empty() {
+            return Err(invalid("the text to search for is empty".into()));
+        }
+        let pattern = if options.regex { text.to_owned() } else { regex::escape(text) };
+        let ignore_case = !has_capital(&pattern);
+        let regex = RegexBuilder::new(&pattern).case_insensitive(ignore_case).multi_line(true).build();
+        let regex = regex.map_err(|error| invalid(error.to_string()))?;
+        let prefilter = Prefilter::new(&pattern, ignore_case);
+        let sources = move |audit: &Audit, tally: &mut Tally| audit.candidates(&prefilter, tally);
+        let mut table = Table::streamed(self, sources, move |scan, source, outlet| {
+            scan.passages(source, Wanted::PROMPTS | Wanted::REPLIES | Wanted::OUTPUT, outlet, |passage, outlet| {
+                if let Some((snippet, matched)) = excerpt(&regex, &passage, scan.audit.reveal) {
+                    let (role, bytes) = (passage.role, snippet.len());
+                    let hit = passage.origin.map(|Origin { home, agent, id, cwd, at, path, line, .. }| Hit {
+                        id,
+                        agent,
+                        role,
+                        snippet,
+                        matched,
+                        at,
+                        cwd,
+                        home,
+                        path,
+                        line,
+                    });
+                    outlet.push((passage.mark)(), hit, bytes);
+                }
+            });
+        });
+
+        let limit = options.limit.unwrap_or(1000);
+        let keep_newest = |hits: &mut Vec<Hit>| {
+            hits.sort_by_key(|hit| Reverse((hit.at, hit.line)));
+            hits.truncate(limit);
+        };
+        let (mut hits, mut total) = (Vec::new(), 0);
+        for hit in &mut table {
+            hits.push(hit?);
+            total += 1;
+            if hits.len() / 2 > limit {
+                keep_newest(&mut hits);
+            }
+        }
+        keep_newest(&mut hits);
+        Ok(SearchResult { hits, total, coverage: table.coverage().clone(), findings: table.findings().to_vec() })
+    }
+
+    /// The sources that the prefilter cannot rule out.
+    fn candidates(&self, prefilter: &Prefilter, tally: &mut Tally) -> Vec<Source> {
+        let files = self.find(tally);
+        // Whatever cannot be read is left to the reader, which reports it.
+        let ruled_out = |(home, transcript): &Found<'_>| {
+            let (is_admitted, len) = prefilter.admits(&home.history, &transcript.path).ok()?;
+            let (mut read, mut findings) = (Tally::default(), Vec::new());
+            read.count_file(len);
+            for path in transcript.spilled_outputs(&mut findings) {
+                let bytes = file::read(&path, MAX_SPILLED).ok().filter(|bytes| !prefilter.admits_text(bytes))?;
+                read.count_file(bytes.len() as u64);
+            }
+            (!is_admitted && findings.is_empty()).then_some((read.coverage.files, read.coverage.bytes))
+        };
+        let (mut candidates, mut others) = (Vec::new(), Vec::new());
+        let verdicts = parallel::map(&files, ruled_out);
+        for (found, verdict) in files.into_iter().zip(verdicts) {
+            let (files, bytes) = verdict.unwrap_or_default();
+            tally.coverage.files += files;
+            tally.coverage.bytes += bytes;
+            if verdict.is_some() { &mut others } else { &mut candidates }.push(found);
+        }
+        self.with_prompt_logs(self.sources(candidates, others, tally))
+    }
+}
+
+/// Whether a pattern has a capital letter that is not part of an escape such as `\S`.
+fn has_capital(pattern: &str) -> bool {
+    let mut is_escaped = false;
+    pattern.chars().any(|character| {
+        let was_escaped = std::mem::take(&mut is_escaped);
+        is_escaped = character == '\\' && !was_escaped;
+        character.is_uppercase() && !was_escaped
+    })
+}
+
+/// The snippet of a passage's first match, and the part of it that matched.
+fn excerpt(regex: &Regex, passage: &Passage<'_>, reveal: bool) -> Option<(String, String)> {
+    let arguments = passage.call.filter(|_| passage.role == Role::ToolInput).map(|call| (call, Json::of(&call.input)));
+    let Some((call, arguments)) = arguments.filter(|(_, arguments)| arguments.is_present()) else {
+        return Some(snippet(passage.text, first_match(regex, passage.text)?, &hidden(passage.text, reveal)));
+    };
+    let mut found = None;
+    let mut look = |text: &str| {
+        if found.is_none() {
+            found = first_match(regex, text).map(|matched| {
+                // A value may be known for a credential only by its key.
+                let mut hidden = hidden(text, reveal);
+                for secret in self::hidden(passage.text, reveal) {
+                    let places = text.match_indices(&passage.text[secret]);
+                    hidden.extend(places.map(|(at, value)| at..at + value.len()));
+                }
+                hidden.sort_by_key(|range| range.start);
+                snippet(text, matched, &hidden)
+            });
+        }
+    };
+    call.command.as_deref().into_iter().for_each(&mut look);
+    arguments.for_each_text(look);
+    found
+}
+
+fn first_match(regex: &Regex, text: &str) -> Option<Range<usize>> {
+    let is_base64 = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+/".contains(byte);
+    let (mut from, mut checked) = (0, 0);
+    while let Some(found) = regex.find_at(text, from) {
+        let (before, after) = text.as_bytes().split_at(found.start());
+        let run_after = after.iter().take_while(is_base64).count();
+        let run = before.iter().rev().take(BASE64_RUN).take_while(is_base64).count() + run_after;
+        let reminder = text[checked..found.start()].rfind(REMINDER.0).map(|at| checked + at);
+        let reminder_end = reminder.and_then(|start| Some(start + text[start..].find(REMINDER.1)?));
+        from = match reminder_end.filter(|end| *end > found.start()) {
+            Some(end) => end,
+            None if run >= BASE64_RUN && found.len() <= run_after && run_after > 0 => found.start() + run_after,
+            None => return Some(found.range()),
+        };
+        checked = from;
+    }
+    None
+}
+
+fn hidden(text: &str, reveal: bool) -> Vec<Range<usize>> {
+    if reveal { Vec::new() } else { secrets::find(text).into_iter().map(|secret| secret.range).collect() }
+}
+
+/// Credentials are found in the whole text first, because a window could cut one beyond recognition.
+fn snippet(text: &str, matched: Range<usize>, hidden: &[Range<usize>]) -> (String, String) {
+    let show = |window: Range<usize>| {
+        let (mut shown, mut from) = (String::new(), window.start);
+        for secret in hidden.iter().filter(|secret| secret.start < window.end && secret.end > window.start) {
+            if secret.end > from {
+                shown.extend([&text[from..secret.start.max(from)], "[masked]"]);
+                from = secret.end.min(window.end);
+            }
+        }
+        text::one_line(&(shown + &text[from..window.end]), usize::MAX)
+    };
+    let matched = matched.start..text.floor_char_boundary(matched.end.min(matched.start + MAX_MATCH));
+    let start = text.floor_char_boundary(matched.start.saturating_sub(CONTEXT));
+    let end = text.ceil_char_boundary(matched.end + CONTEXT);
+    let ellipsis = |is_cut| if is_cut { "…" } else { "" };
+    ([ellipsis(start > 0), &show(start..end), ellipsis(end < text.len())].concat(), show(matched))
+}

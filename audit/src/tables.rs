@@ -1,0 +1,170 @@
+//! How each table's rows are made.
+
+use std::{cmp::Reverse, sync::Arc};
+
+use foldhash::HashSet;
+use sha2::{Digest, Sha256};
+use threadline_core::{Places, Result, file::Stamp};
+use threadline_history::{EventKind, Query, Session, ToolCall, ToolStatus, Wanted, secrets};
+
+use crate::{
+    Audit, FileRow, Home, PromptRow, PromptSource, SecretRow, SessionRow, Table, ToolCallRow,
+    copies::{Mark, name},
+    coverage::Tally,
+    pipeline::Outlet,
+    rows::Origin,
+    sources::Source,
+    table::{Filtered, Scan},
+};
+
+/// How many bytes of a credential's SHA-256 make its fingerprint.
+const FINGERPRINT: usize = 6;
+
+impl Audit {
+    /// The conversations, newest first, with exact turns. The time range admits any that it overlaps.
+    pub fn sessions(&self) -> Table<SessionRow> {
+        Table::gathered(self, |audit, tally| {
+            let (places, mut rows) = (Places::default(), Vec::new());
+            for (home, session) in audit.listed(u64::MAX, tally)? {
+                let Session { id, agent, cwd, created_at, last_active_at, path, .. } = session;
+                tally.count_file(path.as_ref().and_then(|path| Stamp::of(path.as_ref()).ok()).map_or(0, |at| at.len));
+                let at = Some(last_active_at);
+                if audit.covers_time(created_at.or(at), at) && audit.covers_directory(cwd.as_deref(), &places) {
+                    let (id, cwd, path) = (Some(id.into()), cwd.map(Arc::from), path.map(Arc::from));
+                    let origin =
+                        Origin { home: home.label.clone(), agent, id, cwd, at, subagent: false, path, line: None };
+                    let Session { title, branch, turns, continuation, .. } = session;
+                    rows.push(SessionRow::new(
+                        origin,
+                        audit.shown_title(title),
+                        branch,
+                        turns,
+                        created_at,
+                        continuation,
+                    ));
+                }
+            }
+            Ok(rows.into_iter())
+        })
+    }
+
+    /// Every home's conversations, newest first, each from the home that holds the most of it.
+    pub(crate) fn listed(&self, scan_limit: u64, tally: &mut Tally) -> Result<Vec<(&Home, Session)>> {
+        let mut all = Vec::new();
+        for home in &self.homes {
+            let listing = home.history.list(&Query::all().agent(self.agent).scan_limit(scan_limit))?;
+            tally.extend(listing.findings);
+            all.extend(listing.sessions.into_iter().map(|session| (home, session)));
+        }
+        all.sort_by_key(|(_, session)| Reverse(session.last_active_at));
+        let (listed, mut seen) = (all.len(), HashSet::default());
+        all.retain(|(_, session)| seen.insert(name((session.agent, &session.id))));
+        tally.coverage.copies += (listed - all.len()) as u64;
+        Ok(all)
+    }
+
+    /// The prompts that people sent, and then those that only the agents' prompt logs still hold.
+    pub fn prompts(&self) -> Table<PromptRow> {
+        Table::streamed(self, Audit::transcripts_and_logs, |scan, source, outlet| {
+            let held_by = source.transcript().map_or(PromptSource::PromptLog, |_| PromptSource::Transcript);
+            scan.passages(source, Wanted::PROMPTS, outlet, |passage, outlet| {
+                let origin = passage.origin.filter(|origin| !origin.subagent);
+                let row = origin.map(|origin| PromptRow::new(origin, scan.audit.shown(passage.text.into()), held_by));
+                outlet.push((passage.mark)(), row, passage.text.len());
+            });
+        })
+    }
+
+    /// The tool calls, subagents' included, without their output.
+    pub fn tool_calls(&self) -> Table<ToolCallRow> {
+        self.tool_call_table(Wanted::TOOLS)
+    }
+
+    /// The tool calls with their output, which is most of a transcript's text.
+    pub fn tool_calls_with_output(&self) -> Table<ToolCallRow> {
+        self.tool_call_table(Wanted::OUTPUT)
+    }
+
+    fn tool_call_table(&self, wanted: Wanted) -> Table<ToolCallRow> {
+        Table::streamed(self, Audit::transcripts, move |scan, source, outlet| {
+            scan.calls(source, wanted, outlet, |call, origin, mark, outlet| {
+                let status = call.status();
+                let ToolCall { id, name, input, command, cwd, result, .. } = call;
+                let output = result.and_then(|result| result.output);
+                let bytes = 2 * input.len() + output.as_ref().map_or(0, String::len);
+                let shown = |text| scan.audit.shown(text);
+                let row = origin.map(|origin| {
+                    ToolCallRow::new(origin, name, status, command.map(shown), cwd, shown(input), output.map(shown), id)
+                });
+                outlet.push(mark, row, bytes);
+            });
+        })
+    }
+
+    /// The files that tools set out to change: a row for each file of each call.
+    pub fn files(&self) -> Table<FileRow> {
+        Table::streamed(self, Audit::transcripts, |scan, source, outlet| {
+            scan.calls(source, Wanted::TOOLS, outlet, |call, origin, mark, outlet| {
+                let succeeded = call.status() == ToolStatus::Ok;
+                for (index, change) in (0..).zip(call.files) {
+                    let (bytes, file) = (change.path.len(), scan.audit.shown(change.path));
+                    let row = |origin| {
+                        FileRow::new(origin, file, change.action, succeeded, call.name.clone(), call.id.clone())
+                    };
+                    outlet.push(mark.part(index), origin.clone().map(row), bytes);
+                }
+            });
+        })
+    }
+
+    /// The credentials in prompts, replies, tool calls, spilled tool output and the prompt logs.
+    pub fn secrets(&self) -> Table<SecretRow> {
+        Table::streamed(self, Audit::transcripts_and_logs, |scan, source, outlet| {
+            scan.passages(source, Wanted::PROMPTS | Wanted::REPLIES | Wanted::OUTPUT, outlet, |passage, outlet| {
+                let (mut seen, mut whole) = (HashSet::default(), None);
+                for secret in secrets::find(passage.text) {
+                    let value = &passage.text[secret.range.clone()];
+                    let fingerprint = fingerprint(value);
+                    if !seen.insert(fingerprint.clone()) {
+                        continue;
+                    }
+                    let mark = whole.get_or_insert_with(|| (passage.mark)()).part(name(&fingerprint));
+                    let value = if scan.audit.reveal { value.to_owned() } else { secret.masked(passage.text) };
+                    let (bytes, tool) = (value.len(), passage.call.map(|call| call.name.clone()));
+                    let row =
+                        |origin| SecretRow::new(origin, secret.kind.into(), value, fingerprint, passage.role, tool);
+                    outlet.push(mark, passage.origin.clone().map(row), bytes);
+                }
+            });
+        })
+    }
+
+    fn transcripts_and_logs(&self, tally: &mut Tally) -> Vec<Source> {
+        self.with_prompt_logs(self.transcripts(tally))
+    }
+}
+
+impl Scan {
+    fn calls<R>(
+        &self,
+        source: &Source,
+        wanted: Wanted,
+        outlet: &mut Outlet<R>,
+        mut each: impl FnMut(ToolCall, Filtered<Origin>, Mark, &mut Outlet<R>),
+    ) {
+        let Some(transcript) = source.transcript() else { return };
+        outlet.read(source, transcript, wanted, |event, outlet| {
+            let origin = self.origin(source, transcript, &event);
+            if let EventKind::ToolCall(call) = event.kind {
+                let mark = Mark::new(transcript, name((&call.id, &call.name)), event.at);
+                each(*call, origin, mark, outlet);
+            }
+        });
+    }
+}
+
+/// A private key's line breaks are spelled differently in JSON, so they are left out.
+fn fingerprint(value: &str) -> String {
+    let plain: String = value.replace("\\n", "").replace("\\r", "").split_whitespace().collect();
+    Sha256::digest(plain)[..FINGERPRINT].iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -1,0 +1,183 @@
+//! `history`, `verify`, `keep` and `forget`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use comfy_table::Color;
+use threadline_core::{Place, text};
+
+use super::{
+    Exit,
+    console::{BAD, Console, GOOD, count, line, safe, with_progress},
+    setting::{Conversation, Scope, Setting, agent},
+    table::{Fit, Table, age, cell},
+};
+use crate::{Agent, Continuation, Listing, Query, Result, Session, Severity, Verification};
+
+/// The fewest characters of an id that are shown.
+const SHORT_ID: usize = 8;
+
+#[derive(Debug, Args)]
+pub(super) struct List {
+    #[command(flatten)]
+    scope: Scope,
+    /// Only this agent's conversations
+    #[arg(long, value_parser = agent())]
+    agent: Option<Agent>,
+    /// List subagents too
+    #[arg(long)]
+    subagents: bool,
+    /// Read files up to this size whole, for exact turns; 0 is the fastest, `all` counts every turn
+    #[arg(long, value_name = "SIZE|all", default_value = "5MiB", value_parser = size)]
+    scan_limit: u64,
+    /// Only the newest N
+    #[arg(long, short = 'n', value_name = "N")]
+    limit: Option<usize>,
+}
+
+fn size(text: &str) -> Result<u64, parse_size::Error> {
+    if text == "all" { Ok(u64::MAX) } else { parse_size::Config::new().with_binary().parse_size(text) }
+}
+
+fn query(directory: Option<&PathBuf>, agent: Option<Agent>) -> Query {
+    directory.map_or_else(Query::all, Query::in_dir).agent(agent)
+}
+
+impl List {
+    pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
+        let (directory, history) = (self.scope.directory(setting), setting.history()?);
+        let query = query(directory.as_ref(), self.agent).subagents(self.subagents);
+        let query = query.scan_limit(self.scan_limit).limit(self.limit);
+        let listing = with_progress(|progress| history.with_progress(progress).list(&query))?;
+        console.answer(&listing, |console, listing| {
+            if listing.sessions.is_empty() {
+                print_searched(console, listing, directory.as_deref())?;
+            } else {
+                print_sessions(console, &listing.sessions, directory.is_none())?;
+            }
+            console.findings(&listing.findings)
+        })?;
+        Ok(Exit::DONE)
+    }
+}
+
+fn print_sessions(console: &mut Console, sessions: &[Session], with_directory: bool) -> Result<()> {
+    let mut columns = vec![
+        ("ID", Fit::Whole),
+        ("AGE", Fit::Number),
+        ("AGENT", Fit::Whole),
+        ("TITLE", Fit::Flexible),
+        ("BRANCH", Fit::Flexible),
+        ("TURNS", Fit::Number),
+        ("NEXT", Fit::Whole),
+    ];
+    columns.extend(with_directory.then_some(("DIRECTORY", Fit::Flexible)));
+    let (mut table, id_len) = (Table::new(&columns), distinct_len(sessions));
+    for session in sessions {
+        let (next, colour) = match session.continuation {
+            Continuation::Resume => ("resume", Color::Green),
+            Continuation::Continue => ("continue", Color::Yellow),
+            _ => ("nothing", Color::DarkGrey),
+        };
+        let cells = [
+            cell(text::head(&session.id, id_len)).fg(Color::DarkGrey),
+            cell(age(session.last_active_at)),
+            cell(session.agent.program()),
+            cell(session.title.as_deref().unwrap_or("(untitled)")),
+            cell(session.branch.as_deref().unwrap_or_default()).fg(Color::Cyan),
+            cell(session.turns.map_or("?".into(), |turns| turns.to_string())),
+            cell(session.reason.map_or(next.into(), |reason| format!("{next} ({reason})"))).fg(colour),
+            cell(session.cwd.as_deref().unwrap_or_default()),
+        ];
+        table.add(cells.into_iter().take(columns.len()));
+    }
+    table.print(console)
+}
+
+/// How much of the ids tells them apart. Codex's start with their time, so neighbours share much of it.
+fn distinct_len(sessions: &[Session]) -> usize {
+    let mut ids: Vec<&str> = sessions.iter().map(|session| session.id.as_str()).collect();
+    ids.sort_unstable();
+    let shared = ids.windows(2).map(|pair| pair[0].chars().zip(pair[1].chars()).take_while(|(a, b)| a == b).count());
+    shared.map(|shared| shared + 1).fold(SHORT_ID, usize::max)
+}
+
+fn print_searched(console: &mut Console, listing: &Listing, directory: Option<&Path>) -> Result<()> {
+    let place = directory.map(|directory| format!(" in {}", Place::new(directory).real().display()));
+    writeln!(console, "No conversations{}. These stores were searched:", safe(&place.unwrap_or_default()))?;
+    for source in &listing.sources {
+        let state = if source.exists { "" } else { ", not there" };
+        let (store, chosen_by) = (text::name(&source.store), text::name(&source.chosen_by));
+        writeln!(console, "  {store:13} {} ({chosen_by}{state})", safe(&source.path))?;
+    }
+    let wider = if directory.is_some() { "--all for every directory, or " } else { "" };
+    writeln!(console, "Try {wider}--demo for a sample.")
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Verify {
+    #[command(flatten)]
+    conversation: Conversation,
+    /// Where it would be resumed [default: the current directory]
+    dir: Option<PathBuf>,
+}
+
+impl Verify {
+    pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
+        let verification = setting.history()?.verify(&self.conversation, Some(&setting.directory(self.dir)))?;
+        console.answer(&verification, print_verdict)?;
+        Ok(Exit::answer(verification.resumable))
+    }
+}
+
+fn print_verdict(console: &mut Console, verification: &Verification) -> Result<()> {
+    let title = verification.session.as_ref().map(|session| session.title.as_deref().unwrap_or(&session.id));
+    let title = title.map(|title| format!(": {}", line(title, usize::MAX))).unwrap_or_default();
+    match (verification.reason, verification.findings.as_slice()) {
+        (Some(reason), [refusal, others @ ..]) => {
+            writeln!(console, "{}{title}", console.paint(BAD, format_args!("Not resumable ({reason})")))?;
+            writeln!(console, "  {}\n  {}", safe(&refusal.to_string()), safe(&refusal.remedy))?;
+            console.findings(others)
+        }
+        (_, findings) => {
+            writeln!(console, "{}{title}", console.paint(GOOD, "Resumable"))?;
+            console.findings(findings)
+        }
+    }
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Keep {
+    #[command(flatten)]
+    scope: Scope,
+    /// Only this agent's conversations
+    #[arg(long, value_parser = agent())]
+    agent: Option<Agent>,
+}
+
+impl Keep {
+    pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
+        let (query, history) = (query(self.scope.directory(setting).as_ref(), self.agent), setting.history()?);
+        let kept = with_progress(|progress| history.with_progress(progress).keep(&query))?;
+        console.answer(&kept, |console, kept| {
+            writeln!(console, "Saved {}; {} already up to date.", count(kept.saved.len(), "record"), kept.unchanged)?;
+            console.findings(&kept.findings)
+        })?;
+        let has_failed = kept.findings.iter().any(|finding| finding.severity == Severity::Error);
+        Ok(if has_failed { Exit::ERROR } else { Exit::DONE })
+    }
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Forget {
+    #[command(flatten)]
+    conversation: Conversation,
+}
+
+impl Forget {
+    pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
+        let session = setting.history()?.forget(&self.conversation)?;
+        console.answer(&session, |console, session| writeln!(console, "Removed the record of {}.", session.id))?;
+        Ok(Exit::DONE)
+    }
+}

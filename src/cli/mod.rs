@@ -1,0 +1,133 @@
+//! The command, as a function, so that the binary, `npx threadline` and `python -m threadline` are one program.
+
+mod audit;
+mod console;
+mod demo;
+mod history;
+mod launch;
+mod readiness;
+mod setting;
+mod show;
+mod table;
+
+use std::ffi::OsString;
+
+use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
+use clap_complete::Shell;
+
+use self::{
+    console::Console,
+    setting::{Setting, StoreArgs},
+};
+use crate::{Code, Error, Finding, Result};
+
+const EXIT_STATUS: &str = "Exit status: 0 done, 1 a clean no (not resumable, no match, unhealthy), 2 an error.";
+
+/// Knows what Claude Code and Codex have done, and what state they are in
+#[derive(Debug, Parser)]
+#[command(name = "threadline", bin_name = "threadline", version, after_help = EXIT_STATUS)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON document
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    #[command(flatten)]
+    stores: StoreArgs,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// List the conversations of a directory, and what can be done with each
+    History(history::List),
+    /// Say whether the agent would resume a conversation in a directory
+    Verify(history::Verify),
+    /// Print a conversation as turns
+    Show(show::Show),
+    /// Print a briefing from which a new conversation can pick the work up
+    Brief(show::Brief),
+    /// Save compact records, which outlive the agents' own clean-up
+    Keep(history::Keep),
+    /// Remove a conversation's kept record
+    Forget(history::Forget),
+    /// Find text in prompts, replies and tool calls
+    Search(audit::Search),
+    /// Add up tokens by day, model, project or session
+    Usage(audit::Usage),
+    /// Print a table of sessions, prompts, tool calls, files, usage or secrets
+    Audit(audit::Export),
+    /// Replay a terminal recording, and print each change of state
+    Readiness(readiness::Replay),
+    #[command(flatten)]
+    Launch(launch::Command),
+    /// Print a completion script for a shell
+    Completions { shell: Shell },
+}
+
+/// How a command ended, short of an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Exit(u8);
+
+impl Exit {
+    const DONE: Exit = Exit(0);
+    const NO: Exit = Exit(1);
+    const ERROR: Exit = Exit(2);
+
+    fn answer(is_yes: bool) -> Exit {
+        if is_yes { Exit::DONE } else { Exit::NO }
+    }
+}
+
+/// Runs the command with `arguments`, which do not include the program's name, and returns its exit status.
+pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
+    let arguments: Vec<OsString> =
+        std::iter::once("threadline".into()).chain(arguments.into_iter().map(Into::into)).collect();
+    let (console, outcome) = match Cli::try_parse_from(&arguments) {
+        Ok(cli) => {
+            let mut console = Console::new(cli.json);
+            let outcome = dispatch(cli, &mut console);
+            (console, outcome)
+        }
+        Err(error) if error.use_stderr() && arguments.iter().any(|argument| argument == "--json") => {
+            (Console::new(true), Err(misuse(&error)))
+        }
+        Err(error) => {
+            let _ = error.print();
+            return if error.use_stderr() { Exit::ERROR.0 } else { Exit::DONE.0 };
+        }
+    };
+    console.finish(outcome).0
+}
+
+fn dispatch(cli: Cli, console: &mut Console) -> Result<Exit> {
+    let setting = &Setting::new(cli.stores)?;
+    match cli.command {
+        Command::History(command) => command.run(setting, console),
+        Command::Verify(command) => command.run(setting, console),
+        Command::Show(command) => command.run(setting, console),
+        Command::Brief(command) => command.run(setting, console),
+        Command::Keep(command) => command.run(setting, console),
+        Command::Forget(command) => command.run(setting, console),
+        Command::Search(command) => command.run(setting, console),
+        Command::Usage(command) => command.run(setting, console),
+        Command::Audit(command) => command.run(setting, console),
+        Command::Readiness(command) => command.run(console),
+        Command::Launch(command) => command.run(setting, console),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "threadline", &mut script);
+            write!(console, "{}", String::from_utf8_lossy(&script))?;
+            Ok(Exit::DONE)
+        }
+    }
+}
+
+/// A parser's error as a finding: its first paragraph, without the usage that follows.
+fn misuse(error: &clap::Error) -> Error {
+    let text = error.render().to_string();
+    let message = match error.kind() {
+        ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => "a command is required",
+        _ => text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default(),
+    };
+    Finding::new(Code::InvalidArgument, message).with_remedy("Run `threadline --help`.").into()
+}

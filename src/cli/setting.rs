@@ -1,0 +1,117 @@
+//! The stores and the directory that a command works on.
+
+use std::path::{Path, PathBuf};
+
+use clap::{
+    Args,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+
+use super::demo::Demo;
+use crate::{Agent, Code, Error, History, Result, Selector, StoreOptions, Stores, audit::Home};
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Global options")]
+pub(super) struct StoreArgs {
+    /// Read the stores under this home, whatever the environment says. Audits take several, each as LABEL=DIR
+    #[arg(long, global = true, value_name = "DIR")]
+    home: Vec<PathBuf>,
+    /// Agent Studio's state root [default: HOME/.sapiom/harness]
+    #[arg(long, global = true, value_name = "DIR")]
+    state_root: Option<PathBuf>,
+    /// Use a small built-in sample home
+    #[arg(long, global = true, conflicts_with_all = ["home", "state_root"])]
+    demo: bool,
+}
+
+/// One conversation, as the command line names it.
+#[derive(Debug, Args)]
+pub(super) struct Conversation {
+    /// The conversation's id, or a unique start of it
+    pub(super) id: String,
+    /// Look only among this agent's conversations
+    #[arg(long, value_parser = agent())]
+    agent: Option<Agent>,
+}
+
+impl From<&Conversation> for Selector {
+    fn from(conversation: &Conversation) -> Selector {
+        Selector::new(&conversation.id).agent(conversation.agent)
+    }
+}
+
+/// One directory, or all of them.
+#[derive(Debug, Args)]
+pub(super) struct Scope {
+    /// The directory, which need not exist [default: the current one]
+    dir: Option<PathBuf>,
+    /// Every directory
+    #[arg(long, short, conflicts_with = "dir")]
+    all: bool,
+}
+
+impl Scope {
+    /// `None` means all.
+    pub(super) fn directory(self, setting: &Setting) -> Option<PathBuf> {
+        (!self.all).then(|| setting.directory(self.dir))
+    }
+}
+
+pub(super) fn agent() -> impl TypedValueParser<Value = Agent> {
+    PossibleValuesParser::new(Agent::ALL.map(Agent::as_str)).try_map(|name| name.parse::<Agent>())
+}
+
+#[derive(Debug)]
+pub(super) struct Setting {
+    arguments: StoreArgs,
+    demo: Option<Demo>,
+}
+
+impl Setting {
+    pub(super) fn new(mut arguments: StoreArgs) -> Result<Setting> {
+        let demo = arguments.demo.then(Demo::unpack).transpose()?;
+        arguments.home.extend(demo.iter().map(|demo| demo.home().to_owned()));
+        Ok(Setting { arguments, demo })
+    }
+
+    pub(super) fn is_demo(&self) -> bool {
+        self.demo.is_some()
+    }
+
+    pub(super) fn stores(&self) -> Result<Stores> {
+        match self.arguments.home.as_slice() {
+            [_, _, ..] => Err(Error::new(Code::InvalidArgument, "only audit, usage and search take several homes")),
+            homes => self.stores_in(homes.first().map(|home| labelled(home).1)),
+        }
+    }
+
+    pub(super) fn history(&self) -> Result<History> {
+        self.stores().map(History::new)
+    }
+
+    pub(super) fn homes(&self) -> Result<Vec<Home>> {
+        if self.arguments.home.is_empty() || self.is_demo() {
+            return Ok(vec![Home::new(if self.is_demo() { "demo" } else { Home::LOCAL }, self.stores()?)]);
+        }
+        let homes = self.arguments.home.iter().map(|home| labelled(home));
+        homes.map(|(label, home)| Ok(Home::new(&label, self.stores_in(Some(home))?))).collect()
+    }
+
+    /// The directory that was named, or else the current one, or the sample home's project.
+    pub(super) fn directory(&self, named: Option<PathBuf>) -> PathBuf {
+        named.or_else(|| self.demo.as_ref().map(Demo::project)).unwrap_or_else(|| ".".into())
+    }
+
+    fn stores_in(&self, home: Option<&Path>) -> Result<Stores> {
+        let (home, state_root) = (home.map(Path::to_owned), self.arguments.state_root.clone());
+        Stores::new(&StoreOptions { home, state_root, ..StoreOptions::default() })
+    }
+}
+
+/// Splits `LABEL=DIR`. A bare directory is its own label, even with `=` in its name.
+fn labelled(home: &Path) -> (String, &Path) {
+    match home.to_str().and_then(|text| text.split_once('=')).filter(|_| !home.exists()) {
+        Some((label, path)) if !label.contains(std::path::is_separator) => (label.to_owned(), Path::new(path)),
+        _ => (home.to_string_lossy().into_owned(), home),
+    }
+}

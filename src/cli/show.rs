@@ -1,0 +1,141 @@
+//! `show` and `brief`.
+
+use clap::{Args, ValueEnum};
+use threadline_core::text;
+
+use super::{
+    Exit,
+    console::{BAD, BOLD, Console, DIM, count, line, safe},
+    setting::{Conversation, Setting},
+};
+use crate::{BriefOptions, Result, Session, Transcript, Turn, TurnToolCall};
+
+/// The characters of a tool's target that the text form shows, unless it shows all.
+const MAX_TARGET: usize = 160;
+
+#[derive(Debug, Args)]
+pub(super) struct Show {
+    #[command(flatten)]
+    conversation: Conversation,
+    /// How to print it; --json gives the third form
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Print each tool call's whole input and output
+    #[arg(long)]
+    tools: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Markdown,
+}
+
+impl Show {
+    pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
+        console.answer(&setting.history()?.transcript(&self.conversation)?, |console, transcript| {
+            match self.format {
+                Format::Text => print_text(console, transcript, self.tools)?,
+                Format::Markdown => print_markdown(console, transcript, self.tools)?,
+            }
+            console.findings(&transcript.findings)
+        })?;
+        Ok(Exit::DONE)
+    }
+}
+
+fn title(session: &Session) -> String {
+    line(session.title.as_deref().unwrap_or("(untitled)"), usize::MAX)
+}
+
+fn identity(Transcript { session, turns, .. }: &Transcript) -> String {
+    let turns = count(turns.len(), "turn");
+    let parts = [Some(session.agent.label()), Some(&session.id), session.cwd.as_deref(), session.branch.as_deref()];
+    line(&parts.into_iter().flatten().chain([turns.as_str()]).collect::<Vec<_>>().join(" · "), usize::MAX)
+}
+
+fn heading(number: usize, turn: &Turn) -> String {
+    let parts = [
+        Some(format!("Turn {number}")),
+        turn.prompt_at.map(|at| at.to_string()),
+        turn.model.clone(),
+        turn.discarded.then(|| "taken back".into()),
+    ];
+    line(&parts.into_iter().flatten().collect::<Vec<_>>().join(" · "), usize::MAX)
+}
+
+fn summary(call: &TurnToolCall) -> String {
+    let files = call.files.iter().map(|file| file.path.as_str()).collect::<Vec<_>>().join(", ");
+    let target = call.command.as_ref().unwrap_or(if files.is_empty() { &call.input } else { &files });
+    format!("{} {}", line(&call.name, MAX_TARGET), line(target, MAX_TARGET))
+}
+
+fn print_text(console: &mut Console, transcript: &Transcript, with_tools: bool) -> Result<()> {
+    let (title, identity) = (title(&transcript.session), identity(transcript));
+    writeln!(console, "{}\n{}", console.paint(BOLD, title), console.paint(DIM, identity))?;
+    for (number, turn) in (1..).zip(&transcript.turns) {
+        writeln!(console, "\n{}", console.paint(DIM, heading(number, turn)))?;
+        for row in safe(turn.prompt.as_deref().unwrap_or_default()).lines() {
+            writeln!(console, "{}", console.paint(BOLD, format_args!("> {row}")))?;
+        }
+        for call in &turn.tool_calls {
+            let mark = if call.is_error { console.paint(BAD, "✗") } else { console.paint(DIM, "•") };
+            writeln!(console, "  {mark} {}", summary(call))?;
+            for text in [Some(&call.input), call.output.as_ref()].into_iter().flatten().filter(|_| with_tools) {
+                safe(text).lines().try_for_each(|row| writeln!(console, "    {}", console.paint(DIM, row)))?;
+            }
+        }
+        turn.reply.iter().try_for_each(|reply| writeln!(console, "{}", safe(reply.trim_end())))?;
+    }
+    Ok(())
+}
+
+/// All transcript text is fenced, so that a page shows it and never runs its HTML or fetches its images.
+fn print_markdown(console: &mut Console, transcript: &Transcript, with_tools: bool) -> Result<()> {
+    writeln!(console, "# {}\n\n{}", code(&title(&transcript.session)), code(&identity(transcript)))?;
+    for (number, turn) in (1..).zip(&transcript.turns) {
+        writeln!(console, "\n## {}", code(&heading(number, turn)))?;
+        turn.prompt.iter().try_for_each(|prompt| print_fenced(console, "**Prompt**", prompt))?;
+        for call in &turn.tool_calls {
+            writeln!(console, "\n- {}{}", code(&summary(call)), if call.is_error { " (failed)" } else { "" })?;
+            if with_tools {
+                print_fenced(console, "Input", &call.input)?;
+                call.output.iter().try_for_each(|output| print_fenced(console, "Output", output))?;
+            }
+        }
+        turn.reply.iter().try_for_each(|reply| print_fenced(console, "**Reply**", reply))?;
+    }
+    Ok(())
+}
+
+fn code(line: &str) -> String {
+    let ticks = "`".repeat(text::longest_run(line, '`') + 1);
+    let gap = if ticks.len() > 1 { " " } else { "" };
+    format!("{ticks}{gap}{line}{gap}{ticks}")
+}
+
+fn print_fenced(console: &mut Console, label: &str, text: &str) -> Result<()> {
+    let fence = "`".repeat(text::longest_run(text, '`').max(2) + 1);
+    writeln!(console, "\n{label}\n\n{fence}text\n{}\n{fence}", safe(text.trim_end()))
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Brief {
+    #[command(flatten)]
+    conversation: Conversation,
+    /// The budget, at four characters a token
+    #[arg(long, value_name = "N", default_value_t = BriefOptions::DEFAULT_MAX_TOKENS)]
+    max_tokens: usize,
+}
+
+impl Brief {
+    pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
+        let options = BriefOptions::default().max_tokens(self.max_tokens);
+        console.answer(&setting.history()?.brief(&self.conversation, &options)?, |console, briefing| {
+            write!(console, "{}", safe(&briefing.text))?;
+            console.findings(&briefing.findings)
+        })?;
+        Ok(Exit::DONE)
+    }
+}
