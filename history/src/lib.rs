@@ -43,7 +43,7 @@ pub use event::{
     ToolStatus, Usage, Wanted,
 };
 pub use files::{LoggedPrompt, Outline, TranscriptFile};
-pub use history::{History, is_plain_id};
+pub use history::History;
 pub use input::Input;
 pub use join::Joined;
 pub use kept::Kept;
