@@ -37,8 +37,8 @@ def time_process(command: Sequence[str | Path], home: Path, runs: int = RUNS) ->
 def time_runner(name: str, arguments: Sequence[str | Path], home: Path | None, runs: int) -> Timing:
     """Starts a script in `runners/`, which times its own work and prints one JSON report."""
     node = program("node")
-    interpreter = node if name.endswith(".mjs") else PYTHON
-    command = [program("unshare"), *_NAMESPACES, interpreter, HERE / "runners" / name, str(runs), *arguments]
+    runner = (node, HERE / "runners" / name) if name.endswith(".mjs") else (PYTHON, "-m", f"runners.{Path(name).stem}")
+    command = [program("unshare"), *_NAMESPACES, *runner, str(runs), *arguments]
     with tempfile.TemporaryDirectory() as scratch:
         stores = home.resolve() if home else Path(scratch)
         environment = {
@@ -47,6 +47,7 @@ def time_runner(name: str, arguments: Sequence[str | Path], home: Path | None, r
             "LANG": "C.UTF-8",
             "CLAUDE_CONFIG_DIR": str(stores / ".claude"),
             "CODEX_HOME": str(stores / ".codex"),
+            "PYTHONPATH": str(HERE),
             "PEER_PACKAGES": str(CACHE),
         }
         output = subprocess.check_output(command, env=environment, cwd=scratch, stdin=subprocess.DEVNULL)

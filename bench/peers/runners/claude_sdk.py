@@ -1,7 +1,8 @@
 """Times the Python Claude Agent SDK. Arguments: `list DIRECTORY` or `messages DIRECTORY ID`."""
 
 from claude_agent_sdk import get_session_messages, list_sessions
-from timing import ARGUMENTS, repeat, report
+
+from .timing import ARGUMENTS, repeat, report
 
 
 def _first_block(content: str | list[dict[str, str]]) -> str:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import polars
-from timing import repeat, report
+
+from .timing import repeat, report
 
 COLUMNS = ("agent", "conversation", "time", "tool", "input")
 

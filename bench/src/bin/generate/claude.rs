@@ -122,7 +122,9 @@ impl Recorder for Session<'_> {
 
         match tool {
             Some(tool) => self.user(
-                json!([{"tool_use_id": call_id, "type": "tool_result", "content": tool.shown, "is_error": tool.failed}]),
+                json!([{
+                    "tool_use_id": call_id, "type": "tool_result", "content": tool.shown, "is_error": tool.failed,
+                }]),
                 json!({"toolUseResult": tool.result, "sourceToolAssistantUUID": self.last_uuid}),
             ),
             None if self.plan.parent.is_none() => self.end_turn(),

@@ -24,7 +24,8 @@ const SCHEMA: &str = "
         history_mode TEXT NOT NULL, name TEXT
     );";
 const INSERT: &str = "
-    INSERT INTO threads VALUES (?1, ?2, ?3, ?4, 'vscode', 'openai', ?5, ?6, ?7, ?8, 0, ?9, ?10, ?6, ?11, ?6, 'paginated', ?12)";
+    INSERT INTO threads
+    VALUES (?1, ?2, ?3, ?4, 'vscode', 'openai', ?5, ?6, ?7, ?8, 0, ?9, ?10, ?6, ?11, ?6, 'paginated', ?12)";
 
 /// What the indexes say about a rollout.
 pub(crate) struct Thread {

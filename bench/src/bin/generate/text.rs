@@ -18,7 +18,7 @@ const ADJECTIVES: &str = "active broken cached current default duplicate empty e
     last local missing nested new old optional pending public remote shared slow stale unused";
 const NON_ASCII: &str = "→ — ✓ ✗ … café größe naïve 设置 数据库 テスト ошибка 🚀 ✅ │ ├──";
 
-// In these patterns `%n` is a noun, `%N` a capitalised one, `%v` a verb, `%a` an adjective, `%d` a number and `%h` a hash.
+// `%n` is a noun, `%N` a capitalised one, `%v` a verb, `%a` an adjective, `%d` a number and `%h` a hash.
 const PROSE: &[&str] = &[
     "Please %v the %a %n before we %v the %n.",
     "Why does `%v_%n` %v the %n when the %n is %a?",

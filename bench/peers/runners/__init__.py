@@ -1,0 +1,1 @@
+"""Scripts that time one peer each, inside the sandbox."""
