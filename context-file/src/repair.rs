@@ -1,0 +1,132 @@
+//! Looking at a workspace without touching it, and mending it in a second step.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use threadline_core::{Code, Finding, Result, durable};
+
+use crate::{
+    ContextSpec, Workspace,
+    format::{self, Valid},
+    workspace::CONTEXT_FILE,
+};
+
+/// The condition of a context file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum ContextState {
+    /// There is none, as in any project that Studio has not opened.
+    Absent,
+    /// Studio accepts it.
+    Current,
+    /// It is valid but for legacy keys or a byte-order mark.
+    Legacy,
+    /// Studio would rebuild it.
+    Malformed,
+    /// It cannot be read safely.
+    Unusable,
+}
+
+/// What [`Workspace::inspect`] saw.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Inspection {
+    /// The condition of the context file.
+    pub state: ContextState,
+    /// What is wrong with it, and any temporary files.
+    pub findings: Vec<Finding>,
+}
+
+/// What a repair does to a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum RepairAction {
+    /// Restates a legacy context file, keeping its values.
+    Migrate,
+    /// Writes a malformed context file again, from what the host knows.
+    Rebuild,
+    /// Removes a temporary file that an interrupted write left.
+    Sweep,
+}
+
+/// One change of a repair.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct RepairStep {
+    /// What is done.
+    pub action: RepairAction,
+    /// To which file.
+    pub path: String,
+}
+
+/// A repair that has not been made yet.
+#[derive(Clone, Debug)]
+pub struct RepairPlan {
+    /// What it would change.
+    pub steps: Vec<RepairStep>,
+    /// What it cannot mend.
+    pub findings: Vec<Finding>,
+    original: Option<Vec<u8>>,
+    replacement: Option<String>,
+}
+
+impl Workspace {
+    /// Says what condition the workspace is in. It takes no lock and writes nothing.
+    pub fn inspect(&self) -> Inspection {
+        let (state, problem) = match self.read(CONTEXT_FILE).map(|file| file.as_deref().map(format::parse)) {
+            Ok(None) => (ContextState::Absent, None),
+            Ok(Some(Some(Valid { migrated: None, .. }))) => (ContextState::Current, None),
+            Ok(Some(Some(_))) => (ContextState::Legacy, Some(self.outdated("it has legacy keys or a byte-order mark"))),
+            Ok(Some(None)) => (ContextState::Malformed, Some(self.outdated("it is malformed"))),
+            Err(error) => (ContextState::Unusable, Some(error.finding())),
+        };
+        let is_studios = !matches!(state, ContextState::Absent | ContextState::Unusable);
+        let unwritable = self.check_writable(CONTEXT_FILE).err().filter(|_| is_studios).map(|error| error.warning());
+        let litter = self.litter().map(|path| Finding::new(Code::Litter, "a temporary file").with_path(path));
+        Inspection { state, findings: problem.into_iter().chain(unwritable).chain(litter).collect() }
+    }
+
+    /// Works out a repair, changing nothing. A malformed file can be rebuilt only if its content is `known`.
+    pub fn plan_repair(&self, known: Option<&ContextSpec>) -> Result<RepairPlan> {
+        let (original, mut findings) = (self.read(CONTEXT_FILE)?, Vec::new());
+        let change = match (original.as_deref().map(format::parse), known) {
+            (None, _) => None,
+            (Some(Some(valid)), _) => valid.migrated.map(|content| (RepairAction::Migrate, content)),
+            (Some(None), Some(spec)) => Some((RepairAction::Rebuild, spec.render()?)),
+            (Some(None), None) => {
+                let finding = self.outdated("it is malformed, and nothing says what it should hold");
+                findings.push(finding.with_remedy("Launch from the host, which rebuilds it."));
+                None
+            }
+        };
+        let step = |action, path: &Path| RepairStep { action, path: path.to_string_lossy().into_owned() };
+        let rewrite = change.iter().map(|(action, _)| step(*action, &self.directory.join(CONTEXT_FILE)));
+        let steps = rewrite.chain(self.litter().map(|path| step(RepairAction::Sweep, &path))).collect();
+        Ok(RepairPlan { steps, findings, original, replacement: change.map(|(_, content)| content) })
+    }
+
+    /// Carries out a plan, and names the recovery copy. Fails with [`Code::Conflict`] if the file has changed since.
+    pub fn repair(&self, plan: &RepairPlan) -> Result<Vec<Finding>> {
+        if plan.steps.is_empty() {
+            return Ok(Vec::new());
+        }
+        let writer = self.lock(CONTEXT_FILE)?;
+        let Some(replacement) = &plan.replacement else { return Ok(Vec::new()) };
+        if self.read(CONTEXT_FILE)? != plan.original {
+            let finding = Finding::new(Code::Conflict, "it changed after the repair was planned");
+            return Err(finding.with_path(self.directory.join(CONTEXT_FILE)).into());
+        }
+        writer.rebuild(plan.original.as_deref(), replacement)
+    }
+
+    fn outdated(&self, message: &str) -> Finding {
+        Finding::new(Code::ContextOutdated, message).with_path(self.directory.join(CONTEXT_FILE))
+    }
+
+    fn litter(&self) -> impl Iterator<Item = PathBuf> {
+        self.folders().into_iter().flat_map(|folder| durable::litter(&folder))
+    }
+}

@@ -1,0 +1,141 @@
+//! A project's `.sapiom` folder: reaching a file in it without following a link, and writing one.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use sha2::{Digest, Sha256};
+use threadline_core::{
+    Code, Finding, IoContext, Lock, Optional, Place, Result, Stores,
+    durable::{self, Access},
+    file,
+};
+
+pub(crate) const CONTEXT_FILE: &str = ".sapiom/harness-context.json";
+pub(crate) const RENDERS: &str = ".sapiom/canvas/renders";
+
+/// The largest file that is read or written.
+const MAX_FILE: u64 = 16 << 20;
+
+/// The files under one directory's `.sapiom`.
+///
+/// A call returns once its write is on disk, so a thread's writes land in the order asked. Every call fails,
+/// changing nothing, on:
+///
+/// | Cause | Code |
+/// |---|---|
+/// | the directory is gone | [`Code::DirectoryMissing`] |
+/// | the file, or a folder from `.sapiom` down, is a link | [`Code::Symlink`] |
+/// | something else is in the file's or a folder's place | [`Code::IsADirectory`], [`Code::NotAFile`], [`Code::NotADirectory`] |
+/// | the file is over 16 MiB, or cannot be read | [`Code::TooLarge`], [`Code::Unreadable`] |
+/// | a write is needed and cannot be made | [`Code::Unwritable`], [`Code::DiskFull`], [`Code::LockTimeout`] |
+#[derive(Clone, Debug)]
+pub struct Workspace {
+    pub(crate) directory: PathBuf,
+    own_dir: PathBuf,
+    lock_timeout: Duration,
+}
+
+impl Workspace {
+    /// The workspace of `directory`. Its lock and its recovery copies go in Threadline's own store.
+    pub fn new(stores: &Stores, directory: impl Into<PathBuf>) -> Workspace {
+        Workspace { directory: directory.into(), own_dir: stores.own_dir.path.clone(), lock_timeout: Lock::TIMEOUT }
+    }
+
+    /// Waits this long for another writer, instead of [`Lock::TIMEOUT`].
+    #[must_use]
+    pub fn with_lock_timeout(self, lock_timeout: Duration) -> Workspace {
+        Workspace { lock_timeout, ..self }
+    }
+
+    /// The path of `name`, once no part of it is a link.
+    pub(crate) fn reach(&self, name: &str) -> Result<PathBuf> {
+        if fs::metadata(&self.directory).reading(&self.directory).optional()?.is_none() {
+            let finding = Finding::new(Code::DirectoryMissing, "the directory does not exist");
+            return Err(finding.with_path(&self.directory).into());
+        }
+        name.split('/').try_fold(self.directory.clone(), |parent, part| {
+            let path = parent.join(part);
+            match fs::symlink_metadata(&path).reading(&path).optional()? {
+                Some(found) if found.is_symlink() => {
+                    Err(Finding::new(Code::Symlink, "a symbolic link, which is not followed").with_path(path).into())
+                }
+                _ => Ok(path),
+            }
+        })
+    }
+
+    /// The content of `name`, if it is there.
+    pub(crate) fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        file::read(&self.reach(name)?, MAX_FILE).optional()
+    }
+
+    /// Fails if `name` could not be written. Nothing is written to find out.
+    pub(crate) fn check_writable(&self, name: &str) -> Result<()> {
+        let path = self.reach(name)?;
+        if let Some(folder) = path.ancestors().skip(1).find(|folder| folder.is_dir())
+            && !file::is_writable(folder)
+        {
+            return Err(Finding::new(Code::Unwritable, "the folder is not writable").with_path(folder).into());
+        }
+        Ok(())
+    }
+
+    /// Becomes the only writer, in order to change `name`, and clears what a crashed writer left.
+    pub(crate) fn lock(&self, name: &str) -> Result<Writer<'_>> {
+        self.check_writable(name)?;
+        let key = sha256(Place::new(&self.directory).real().as_os_str().as_encoded_bytes());
+        let lock = Lock::acquire(&self.own_dir.join("locks").join(format!("{key}.lock")), self.lock_timeout)?;
+        let writer = Writer { workspace: self, copies: self.own_dir.join("recovery").join(key), _lock: lock };
+        self.folders().iter().chain([&writer.copies]).try_for_each(|folder| durable::sweep(folder))?;
+        Ok(writer)
+    }
+
+    /// The folders that are written to, leaving out any behind a link.
+    pub(crate) fn folders(&self) -> Vec<PathBuf> {
+        [".sapiom", RENDERS].into_iter().filter_map(|name| self.reach(name).ok()).collect()
+    }
+}
+
+/// The right to write in a workspace.
+pub(crate) struct Writer<'a> {
+    workspace: &'a Workspace,
+    copies: PathBuf,
+    _lock: Lock,
+}
+
+impl Writer<'_> {
+    pub(crate) fn write(&self, name: &str, content: &str) -> Result<()> {
+        let path = self.workspace.reach(name)?;
+        if content.len() as u64 > MAX_FILE {
+            let message = format!("the new content is over the limit of {} MiB", MAX_FILE >> 20);
+            return Err(Finding::new(Code::TooLarge, message).with_path(path).into());
+        }
+        put(&path, content.as_bytes(), Access::Usual)
+    }
+
+    /// Replaces the context file, after saving a copy of `original`. The finding names the copy.
+    pub(crate) fn rebuild(&self, original: Option<&[u8]>, content: &str) -> Result<Vec<Finding>> {
+        let mut findings = Vec::new();
+        if let Some(original) = original {
+            let copy = self.copies.join(format!("{}.json", sha256(original)));
+            put(&copy, original, Access::Private)?;
+            let message = format!("replaced; the earlier file is saved as {}", copy.display());
+            findings.push(Finding::new(Code::ContextRebuilt, message).with_path(self.workspace.reach(CONTEXT_FILE)?));
+        }
+        self.write(CONTEXT_FILE, content)?;
+        Ok(findings)
+    }
+}
+
+fn put(path: &Path, content: &[u8], access: Access) -> Result<()> {
+    path.parent().map_or(Ok(()), |folder| durable::create_folder(folder, access))?;
+    durable::replace(path, content, access)
+}
+
+/// The digest in lower-case hexadecimal.
+pub(crate) fn sha256(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
