@@ -1,0 +1,73 @@
+//! Work that seems lost, or soon will be.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use threadline_core::{Agent, Code, Finding, Place, file, file::Stamp, text};
+use threadline_history::{History, Session};
+
+use crate::settings;
+
+/// How many related directories are named.
+const MAX_ELSEWHERE: usize = 10;
+
+/// How many days before Claude Code's clean-up the warning starts.
+const CLEANUP_NOTICE_DAYS: u64 = 7;
+
+/// The largest of git's pointer files that is read.
+const MAX_POINTER: u64 = 1 << 20;
+
+/// The directories, nearest first, that hold conversations which a person might expect to find in `directory`.
+pub(super) fn elsewhere(sessions: &[Session], directory: &Place) -> Vec<Finding> {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    sessions.iter().filter_map(|session| session.cwd.as_deref()).for_each(|cwd| *counts.entry(cwd).or_default() += 1);
+    let own_repository = repository(directory.real());
+    let relation = |other: &Place| match (other.exists(), other.real()) {
+        _ if other == directory => None,
+        (false, path) if path.file_name() == directory.real().file_name() => Some((0, "gone, perhaps moved here")),
+        (true, _) if directory.is_within(other) => Some((1, "a parent of this one")),
+        (true, path) if own_repository.is_some() && repository(path) == own_repository => {
+            Some((2, "a worktree or folder of the same repository"))
+        }
+        (false, _) => Some((3, "gone")),
+        (true, _) => None,
+    };
+    let mut related: Vec<_> = counts.into_iter().filter_map(|it| Some((relation(&Place::new(it.0))?, it))).collect();
+    related.sort();
+    let more = related.len().saturating_sub(MAX_ELSEWHERE);
+    let named = related.into_iter().take(MAX_ELSEWHERE).map(|((_, relation), (cwd, count))| {
+        let message = format!("holds {count} of the conversations; the directory is {relation}");
+        let remedy = format!("Run `threadline history {cwd}`. `threadline continue ID .` carries one here.");
+        Finding::new(Code::SavedElsewhere, message).with_path(cwd).with_remedy(remedy)
+    });
+    let rest = Finding::new(Code::SavedElsewhere, format!("{more} more such directories hold conversations"));
+    named.chain((more > 0).then(|| rest.with_remedy("Run `threadline history --all`."))).collect()
+}
+
+/// The git folder that all worktrees of the repository around `path` share.
+fn repository(path: &Path) -> Option<Place> {
+    let follow = |pointer: PathBuf| {
+        let content = file::read(&pointer, MAX_POINTER).ok()?;
+        Some(pointer.parent()?.join(text::lossy(&content).trim_start_matches("gitdir:").trim()))
+    };
+    let git = path.ancestors().map(|folder| folder.join(".git")).find(|git| git.exists())?;
+    let own = follow(git.clone()).unwrap_or(git);
+    Some(Place::new(follow(own.join("commondir")).unwrap_or(own)))
+}
+
+/// A warning if Claude Code is about to delete transcripts of which no record is kept. It goes by their mtime.
+pub(super) fn near_cleanup(history: &History, sessions: &[Session]) -> Option<Finding> {
+    let days = settings::cleanup_days(history.stores());
+    let age_in_days = |session: &Session| {
+        Some(Stamp::of(session.path.as_ref()?.as_ref()).ok()?.modified.elapsed().ok()?.as_secs() / 86_400)
+    };
+    let is_at_risk = |session: &&Session| {
+        let is_old = || age_in_days(session).is_some_and(|age| age + CLEANUP_NOTICE_DAYS >= days);
+        session.agent == Agent::ClaudeCode && is_old() && !history.is_kept(session)
+    };
+    let count = sessions.iter().filter(is_at_risk).count();
+    let message = format!("Claude Code deletes transcripts after {days} days; {count} here are near that and not kept");
+    (count > 0).then(|| Finding::new(Code::CleanupNear, message).with_path(&history.stores().claude_dir.path))
+}

@@ -1,0 +1,61 @@
+//! What a transcript says about a launch that nobody saw end.
+
+use std::path::Path;
+
+use serde::Serialize;
+use threadline_core::text;
+use threadline_history::{Event, EventKind, History, Joined, Selector, Sender, Wanted, secrets::mask};
+
+use crate::ledger::Entry;
+
+/// How many characters of a prompt are shown.
+const MAX_PROMPT: usize = 120;
+
+/// What a transcript has gained since an attempt began. It informs a person; it settles nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Gained {
+    /// The prompts from a person.
+    pub prompts: u32,
+    /// The start of the last one, with credentials masked.
+    pub last_prompt: Option<String>,
+    /// The tool calls.
+    pub tool_calls: u32,
+    /// Those that have no result, and so may or may not have run.
+    pub unanswered_calls: u32,
+    /// Whether the agent finished its last turn.
+    pub turn_ended: bool,
+}
+
+impl Gained {
+    /// `None` if the transcript is unknown or cannot be read.
+    pub(crate) fn since(Entry { target, host, .. }: &Entry, history: &History) -> Option<Gained> {
+        let conversation = Selector::new(target.id.as_ref()?).agent(target.agent);
+        let events = history.events(conversation, Wanted::PROMPTS | Wanted::REPLIES | Wanted::TOOLS).ok()?;
+        // In a file that was not measured, such as one that Codex has since unpacked, only the time can tell.
+        let is_new = |event: &Event| match target.path.as_deref().map(Path::new) {
+            Some(measured) if *event.path == *measured => event.offset >= target.length,
+            _ => event.at >= Some(host.since),
+        };
+        let mut gained = Gained::default();
+        for event in Joined::new(events.filter(|event| is_new(event) && !event.by_subagent)) {
+            match event.kind {
+                EventKind::Prompt(prompt) if prompt.sender == Sender::Person => {
+                    gained.prompts += 1;
+                    gained.last_prompt = Some(text::one_line(&mask(&prompt.text), MAX_PROMPT));
+                    gained.turn_ended = false;
+                }
+                EventKind::ToolCall(call) => {
+                    gained.tool_calls += 1;
+                    gained.unanswered_calls += u32::from(call.result.is_none());
+                    gained.turn_ended = false;
+                }
+                EventKind::TurnEnded => gained.turn_ended = true,
+                _ => {}
+            }
+        }
+        Some(gained)
+    }
+}

@@ -1,0 +1,89 @@
+//! A prepared launch, in the host's hands.
+
+use serde::Serialize;
+use threadline_context_file::ContextOutcome;
+use threadline_core::{Agent, Code, Error, Finding, Result};
+use threadline_history::Session;
+
+use crate::{AttemptOutcome, Plan, lease::Lease, ledger::StoredProcess};
+
+/// Everything that was prepared for a launch.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct LaunchDetails {
+    /// The process to start.
+    pub plan: Plan,
+    /// The agent that it starts.
+    pub agent: Agent,
+    /// The conversation that will run. Codex names a new one only once it has started.
+    pub id: Option<String>,
+    /// The conversation that is resumed or continued.
+    pub source: Option<Session>,
+    /// The attempt's number within that conversation; null for a dry run or a new conversation.
+    pub attempt: Option<u32>,
+    /// What was done to the context file; null if that step did not apply.
+    pub context: Option<ContextOutcome>,
+    /// The briefing that a continuation carries.
+    pub briefing: Option<String>,
+    /// Warnings.
+    pub findings: Vec<Finding>,
+}
+
+/// A launch that is ready: spawn its [`plan`](Launch::plan), say so, and [`settle`](Launch::settle) it at the end.
+///
+/// It holds the conversation's lease until it is settled, released or dropped. A dry run and a new conversation
+/// hold none, and have nothing to record.
+#[derive(Debug)]
+#[must_use = "dropping a launch that is not settled leaves its outcome unknown"]
+pub struct Launch {
+    pub(crate) details: LaunchDetails,
+    pub(crate) lease: Option<Lease>,
+}
+
+impl Launch {
+    /// The process to start.
+    pub fn plan(&self) -> &Plan {
+        &self.details.plan
+    }
+
+    /// The plan, and all else that was prepared.
+    pub fn details(&self) -> &LaunchDetails {
+        &self.details
+    }
+
+    /// Records the agent's process, so that it can be found if this host dies. Fails if that cannot be written.
+    pub fn spawned(&mut self, pid: u32) -> Result<()> {
+        let Some((lease, number)) = self.attempt()? else { return Ok(()) };
+        let recorded = lease.amend(number, |entry| {
+            entry.agent_process = Some(StoredProcess::of(pid));
+            Ok(())
+        });
+        recorded.map(drop)
+    }
+
+    /// Records how the agent ended, and releases the lease. If that cannot be written, it can be tried again.
+    ///
+    /// Fails with [`Code::AlreadySettled`] after the lease was released.
+    pub fn settle(&mut self, outcome: AttemptOutcome) -> Result<()> {
+        let Some((lease, number)) = self.attempt()? else { return Ok(()) };
+        lease.amend(number, |entry| {
+            entry.outcome = Some(outcome);
+            Ok(())
+        })?;
+        lease.discard_briefing();
+        self.release();
+        Ok(())
+    }
+
+    /// Releases the lease, if it is still held. An attempt that was not settled becomes orphaned or unknown.
+    pub fn release(&mut self) {
+        self.lease = None;
+    }
+
+    fn attempt(&self) -> Result<Option<(&Lease, u32)>> {
+        let Some(number) = self.details.attempt else { return Ok(None) };
+        let over = || Error::new(Code::AlreadySettled, "this launch was settled or released already");
+        Ok(Some((self.lease.as_ref().ok_or_else(over)?, number)))
+    }
+}

@@ -1,0 +1,41 @@
+//! Plans, leases and records launches of Claude Code and Codex, and diagnoses what went wrong.
+//!
+//! - A [`Launcher`] prepares a [`Launch`], which holds the conversation's lease while the host runs its [`Plan`].
+//! - The same launcher lists and resolves [`Attempt`]s, gives a [`Diagnosis`] and makes a [`Repair`].
+//! - [`Plan::new`] only builds a command line, for a host that does the rest itself.
+//!
+//! The host spawns the agent. This crate starts a program only to ask for its version.
+//!
+//! ```no_run
+//! use threadline_core::Stores;
+//! use threadline_history::History;
+//! use threadline_launch::{LaunchRequest, Launcher};
+//!
+//! let launcher = Launcher::new(History::new(Stores::from_env()?));
+//! let mut launch = launcher.resume(&LaunchRequest { id: Some("3f2a".into()), ..LaunchRequest::default() })?;
+//! let mut agent = launch.plan().to_command().spawn()?;
+//! launch.spawned(agent.id())?;
+//! launch.settle(agent.wait()?.into())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod attempt;
+mod doctor;
+mod gained;
+mod launch;
+mod launcher;
+mod lease;
+mod ledger;
+mod plan;
+
+mod repair;
+mod settings;
+mod studio;
+
+pub use attempt::{Activity, ActivityQuery, Attempt, AttemptOutcome, AttemptState, Owner, ResolveRequest};
+pub use doctor::{Diagnosis, DoctorReport, DoctorRequest, ProgramCheck, ReportedFinding, ReportedStore};
+pub use gained::Gained;
+pub use launch::{Launch, LaunchDetails};
+pub use launcher::{LaunchRequest, Launcher};
+pub use plan::{AgentOptions, LaunchMode, Plan, PlanRequest};
+pub use repair::{Repair, RepairRequest};
