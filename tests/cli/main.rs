@@ -1,1 +1,11 @@
 //! The command, end to end.
+#[cfg(unix)]
+mod context;
+#[cfg(unix)]
+mod launch;
+#[cfg(unix)]
+mod launch_doctor;
+#[cfg(unix)]
+mod launch_recovery;
+#[cfg(unix)]
+mod launch_scene;

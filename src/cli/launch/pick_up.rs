@@ -1,0 +1,159 @@
+//! `resume` and `continue`.
+
+use std::{
+    io::{self, IsTerminal},
+    path::PathBuf,
+};
+
+use clap::Args;
+use dialoguer::{FuzzySelect, console::Term};
+use serde::Serialize;
+use threadline_core::{IoContext, text};
+
+use super::{Console, Exit, Setting, launcher};
+use crate::{
+    Agent, Code, Continuation, Error, Finding, Query, Result, Session,
+    cli::{
+        console::{line, safe},
+        setting::agent,
+        table::age,
+    },
+    launch::{AgentOptions, AttemptOutcome, LaunchDetails, LaunchMode, LaunchRequest, Plan},
+};
+
+/// How many conversations the picker shows at once.
+const PICKER_ROWS: usize = 15;
+
+#[derive(Debug, Args)]
+pub(in crate::cli) struct PickUp {
+    /// The conversation's id, or a unique start of it [default: choose from a list]
+    id: Option<String>,
+    /// Where to run the agent [default: the conversation's directory]
+    dir: Option<PathBuf>,
+    /// The agent to run [default: the conversation's own]
+    #[arg(long, value_parser = agent())]
+    agent: Option<Agent>,
+    /// Choose among the conversations of every directory
+    #[arg(long, short, conflicts_with = "id")]
+    all: bool,
+    /// Send this first. While its outcome is unknown, no other prompt is sent
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    prompt: Option<String>,
+    /// Answer the prompt and exit, as `claude -p` and `codex exec` do
+    #[arg(long, short, visible_alias = "exec", requires = "prompt")]
+    print: bool,
+    /// A name for this work. Once it has completed, it is not run again
+    #[arg(long)]
+    key: Option<String>,
+    /// Print the command instead of running it
+    #[arg(long)]
+    dry_run: bool,
+    /// Flags for the agent
+    #[arg(last = true, value_name = "AGENT FLAGS")]
+    extra_args: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub(in crate::cli) struct Continue {
+    #[command(flatten)]
+    pick_up: PickUp,
+    /// The briefing's budget, at four characters a token [default: 6000]
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Route {
+    Resume,
+    Continue { max_tokens: Option<usize> },
+}
+
+/// What `--json` prints: the plan's fields at the top, then the details and how the agent ended.
+#[derive(Serialize)]
+struct Answer<'a> {
+    #[serde(flatten)]
+    plan: &'a Plan,
+    #[serde(flatten)]
+    details: &'a LaunchDetails,
+    outcome: Option<AttemptOutcome>,
+}
+
+impl Continue {
+    pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
+        self.pick_up.run(Route::Continue { max_tokens: self.max_tokens }, setting, console)
+    }
+}
+
+impl PickUp {
+    pub(super) fn run(self, route: Route, setting: &Setting, console: &mut Console) -> Result<Exit> {
+        if setting.is_demo() && !self.dry_run {
+            return Err(Error::new(Code::InvalidArgument, "the sample cannot be launched: add --dry-run"));
+        }
+        let id = if self.id.is_some() { self.id.clone() } else { self.choose(route, setting, console)? };
+        if id.is_none() {
+            return Ok(Exit::NO);
+        }
+        let PickUp { dir: cwd, agent, prompt, key, dry_run, extra_args, .. } = self;
+        let mode = if self.print { LaunchMode::Print } else { LaunchMode::Interactive };
+        let options = AgentOptions { mode, prompt, extra_args, ..AgentOptions::default() };
+        let label = Some("threadline".to_owned());
+        let request = LaunchRequest { id, agent, cwd, key, label, dry_run, options, ..LaunchRequest::default() };
+        let mut launch = match route {
+            Route::Resume => launcher(setting)?.resume(&request)?,
+            Route::Continue { max_tokens } => {
+                launcher(setting)?.continue_from(&LaunchRequest { max_tokens, ..request })?
+            }
+        };
+        console.findings(&launch.details().findings)?;
+        let ended = (!dry_run).then(|| super::agent::run(&mut launch, console)).transpose()?;
+        let answer = Answer { plan: launch.plan(), details: launch.details(), outcome: ended.map(|ended| ended.0) };
+        console.answer(&answer, |console, answer| if dry_run { print_plan(console, answer.plan) } else { Ok(()) })?;
+        Ok(ended.map_or(Exit::DONE, |(_, exit)| exit))
+    }
+
+    /// Has the person choose a conversation. `None` if they leave without one.
+    fn choose(&self, route: Route, setting: &Setting, console: &Console) -> Result<Option<String>> {
+        if console.json || !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+            let finding = Finding::new(Code::InvalidArgument, "an id is needed when there is no terminal to choose on");
+            return Err(finding.with_remedy("Run `threadline history` to find one.").into());
+        }
+        let query = if self.all { Query::all() } else { Query::in_dir(setting.directory(None)) };
+        let query = query.agent(self.agent.filter(|_| route == Route::Resume)).scan_limit(0);
+        let mut sessions = setting.history()?.list(&query)?.sessions;
+        sessions.retain(|session| match route {
+            Route::Resume => session.continuation == Continuation::Resume,
+            Route::Continue { .. } => session.continuation != Continuation::None,
+        });
+        if sessions.is_empty() {
+            return Err(Error::new(Code::Missing, "there is no conversation here to choose from"));
+        }
+        // A row that wraps would upset the redrawing.
+        let width = usize::from(Term::stderr().size().1).saturating_sub(3);
+        let rows = sessions.iter().map(|session| text::head(&self.row(session), width).to_owned());
+        let picker = FuzzySelect::new().with_prompt("Type to filter").items(rows).default(0).max_length(PICKER_ROWS);
+        let chosen = picker.report(false).interact_opt().map_err(io::Error::from).reading("the terminal")?;
+        Ok(chosen.and_then(|index| sessions.get(index)).map(|session| session.id.clone()))
+    }
+
+    fn row(&self, session: &Session) -> String {
+        let title = session.title.as_deref().unwrap_or("(untitled)");
+        let place = if self.all { &session.cwd } else { &session.branch };
+        let about = place.as_ref().map_or(title.to_owned(), |place| format!("{title} ({place})"));
+        format!("{:>4}  {:6}  {}", age(session.last_active_at), session.agent.program(), line(&about, usize::MAX))
+    }
+}
+
+/// The plan as a POSIX shell would take it.
+fn print_plan(console: &mut Console, plan: &Plan) -> Result<()> {
+    let unset = plan.env.iter().filter(|(_, value)| value.is_none()).flat_map(|(name, _)| ["-u".into(), name.clone()]);
+    let set = plan.env.iter().filter_map(|(name, value)| Some(format!("{name}={}", value.as_ref()?)));
+    let env = (!plan.env.is_empty()).then(|| "env".to_owned()).into_iter().chain(unset).chain(set);
+    let words: Vec<_> = env.chain([plan.command.clone()]).chain(plan.args.clone()).map(|word| quoted(&word)).collect();
+    writeln!(console, "cd {} && {}", safe(&quoted(&plan.cwd)), safe(&words.join(" ")))
+}
+
+fn quoted(word: &str) -> String {
+    let is_bare =
+        !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./=:".contains(&byte));
+    if is_bare { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}

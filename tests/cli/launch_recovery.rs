@@ -1,0 +1,140 @@
+//! A host is killed at each step of a launch. The doctor describes what is left, and the remedy clears it.
+
+use std::{env, fs, process::Child};
+
+use serde_json::{Value, json};
+use threadline::{
+    History, Stores,
+    launch::{AgentOptions, LaunchRequest, Launcher},
+};
+use threadline_core::Lock;
+
+use crate::launch_scene::{CONTEXT, ID, Scene, codes, until};
+
+const RESOLVE: &str = "resolve ID --attempt 1 --outcome failed --reason checked --confirm-stopped";
+
+fn ledger(file: &str) -> String {
+    format!(".threadline/launches/claude-code/{ID}/{file}")
+}
+
+fn kill(mut host: Child) {
+    host.kill().unwrap();
+    host.wait().unwrap();
+}
+
+fn state(scene: &Scene) -> Value {
+    scene.doctor()["attempts"][0]["state"].clone()
+}
+
+/// Kills a host once it has recorded its agent, which lives on.
+fn orphan(scene: &Scene, arguments: &str) {
+    scene.write("hold", "");
+    let host = scene.start(arguments);
+    until(|| scene.doctor()["attempts"][0]["agentPid"].is_number());
+    kill(host);
+}
+
+fn end_agent(scene: &Scene) {
+    scene.remove("hold");
+    until(|| state(scene) == "unknown");
+}
+
+#[test]
+#[ignore = "the child process of the next test"]
+fn a_host_that_stops_short_of_spawning() {
+    let Some(home) = env::var_os("SCENE") else { return };
+    let options = AgentOptions { prompt: Some("go".into()), ..AgentOptions::default() };
+    let request = LaunchRequest { id: Some(ID.into()), options, ..LaunchRequest::default() };
+    let _launch = Launcher::new(History::new(Stores::in_home(home).unwrap())).resume(&request).unwrap();
+    until(|| false);
+}
+
+#[test]
+fn killed_before_it_recorded_an_agent() {
+    let scene = Scene::new();
+    let mut host = scene.command(env::current_exe().unwrap());
+    let host = host.args(["--ignored", "a_host_that_stops_short"]).env("SCENE", &scene.home).spawn().unwrap();
+    until(|| state(&scene) == "running");
+    scene.refuses(RESOLVE, "in-use");
+    kill(host);
+    assert_eq!((state(&scene), codes(&scene.doctor())), (json!("unknown"), "outcome-unknown".into()));
+    // Nothing proves that no agent was started, so even a plain resume waits for a person.
+    scene.refuses("resume ID", "outcome-unknown");
+    scene.succeeds(RESOLVE);
+    scene.succeeds("resume ID --prompt go");
+}
+
+#[test]
+fn killed_with_the_lease_while_preparing_the_context_file() {
+    let scene = Scene::new();
+    scene.register();
+    scene.succeeds("resume ID");
+    scene.write(CONTEXT, "{");
+    let lock = fs::read_dir(scene.path(".threadline/locks")).unwrap().next().unwrap().unwrap().path();
+    let held = Lock::try_acquire(&lock).unwrap();
+    let host = scene.start("resume ID --prompt go");
+    until(|| scene.doctor()["owners"][0]["pid"] == host.id());
+    kill(host);
+    drop(held);
+    assert_eq!((codes(&scene.doctor()).as_str(), scene.read(CONTEXT).as_str()), ("context-outdated", "{"));
+    assert_eq!(codes(&scene.succeeds("resume ID --prompt go")), "context-rebuilt");
+}
+
+#[test]
+fn killed_while_its_agent_works_on_a_prompt() {
+    let scene = Scene::new();
+    orphan(&scene, "resume ID --prompt deploy");
+    assert_eq!((scene.run("doctor").0, state(&scene)), (1, json!("orphaned")));
+    scene.refuses("resume ID", "orphaned");
+    scene.refuses(RESOLVE, "orphaned");
+
+    scene.say(json!({"type": "user", "message": {"role": "user", "content": "deploy"}}));
+    let call = json!({"type": "tool_use", "id": "t", "name": "Bash", "input": {"command": "make deploy"}});
+    scene.say(json!({"type": "assistant", "message": {"role": "assistant", "content": [call]}}));
+    end_agent(&scene);
+    let gained =
+        json!({"prompts": 1, "lastPrompt": "deploy", "toolCalls": 1, "unansweredCalls": 1, "turnEnded": false});
+    assert_eq!(scene.doctor()["attempts"][0]["gained"], gained);
+    scene.refuses("resume ID --prompt deploy", "outcome-unknown");
+    scene.refuses("continue ID --prompt deploy", "outcome-unknown");
+    assert_eq!(codes(&scene.succeeds("resume ID")), "outcome-unknown");
+
+    scene.refuses(RESOLVE.trim_end_matches(" --confirm-stopped"), "invalid-argument");
+    scene.succeeds(RESOLVE);
+    scene.refuses(&RESOLVE.replace("failed", "completed"), "already-settled");
+    assert_eq!(codes(&scene.succeeds("resume ID --prompt deploy")), "");
+}
+
+#[test]
+fn a_closed_laptop_needs_no_ritual() {
+    let scene = Scene::new();
+    orphan(&scene, "resume ID");
+    end_agent(&scene);
+    assert_eq!(codes(&scene.succeeds("resume ID --prompt go")), "outcome-unknown");
+    assert_eq!(codes(&scene.doctor()), "");
+}
+
+#[test]
+fn a_reused_pid_is_neither_the_owner_nor_its_agent() {
+    let scene = Scene::new();
+    orphan(&scene, "resume ID");
+    end_agent(&scene);
+    for (file, process) in [("owner.json", "/data/process"), ("attempts.json", "/data/0/agentProcess")] {
+        let mut stored: Value = scene.read(&ledger(file)).parse().unwrap();
+        // Process 1 is alive, and began before any test.
+        stored.pointer_mut(process).unwrap()["pid"] = json!(1);
+        scene.write(&ledger(file), stored);
+    }
+    assert_eq!((state(&scene), &scene.doctor()["owners"]), (json!("unknown"), &json!([])));
+    scene.succeeds("resume ID");
+}
+
+#[test]
+fn a_ledger_that_cannot_be_understood_is_left_alone() {
+    let scene = Scene::new();
+    for (content, code) in [(r#"{"version":2}"#, "newer-format"), (r#"{"version":1,"da"#, "damaged")] {
+        scene.write(&ledger("attempts.json"), content);
+        scene.refuses("resume ID", code);
+        assert_eq!((codes(&scene.doctor()).as_str(), scene.read(&ledger("attempts.json")).as_str()), (code, content));
+    }
+}
