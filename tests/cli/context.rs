@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::launch_scene::{CONTEXT, Scene, answer, codes, until};
+use crate::launch_scene::{CONTEXT, Scene, answer, codes};
 
 #[test]
 fn prepare_takes_a_spec() {
@@ -33,9 +33,7 @@ fn repair_rebuilds_a_file_only_from_what_is_known() {
 fn a_live_owner_stops_a_repair() {
     let scene = Scene::new();
     scene.register();
-    scene.write("hold", "");
-    let host = scene.start("resume ID");
-    until(|| scene.path("started").exists());
+    let host = scene.hold("resume ID");
     scene.write(CONTEXT, "{");
     scene.refuses("repair", "in-use");
     assert_eq!(scene.read(CONTEXT), "{");

@@ -94,9 +94,7 @@ fn a_key_runs_until_it_completes() {
 #[test]
 fn a_host_that_is_told_to_stop_stops_its_agent_and_settles() {
     let scene = Scene::new();
-    scene.write("hold", "");
-    let host = scene.start("resume ID");
-    until(|| scene.path("started").exists());
+    let host = scene.hold("resume ID");
     Command::new("sh").args(["-c", &format!("kill {}", host.id())]).status().unwrap();
     let (status, ran) = answer(host);
     assert_eq!((status, ran["outcome"].as_str()), (143, Some("cancelled")));

@@ -9,7 +9,7 @@ use std::{
 use serde_json::json;
 use threadline::{Code, Finding};
 
-use crate::launch_scene::{CONTEXT, ID, Scene, answer, codes, until};
+use crate::launch_scene::{CONTEXT, ID, Scene, answer, codes};
 
 #[test]
 fn a_healthy_machine_has_no_finding_and_is_not_written_to() {
@@ -106,9 +106,7 @@ fn an_old_transcript_is_a_warning_until_it_is_kept() {
 #[test]
 fn a_report_holds_nothing_of_the_persons() {
     let scene = Scene::new();
-    scene.write("hold", "");
-    let host = scene.start("resume ID --prompt PLANTED --key PLANTED");
-    until(|| scene.path("started").exists());
+    let host = scene.hold("resume ID --prompt PLANTED --key PLANTED");
     scene.say(json!({"type": "custom-title", "customTitle": "PLANTED"}));
     scene.write(&scene.transcript(), scene.read(&scene.transcript()) + "PLANTED\n");
     for file in [".claude/settings.json", ".codex/config.toml", ".sapiom/harness/sessions.json", CONTEXT] {

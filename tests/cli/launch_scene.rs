@@ -108,6 +108,14 @@ impl Scene {
         self.threadline(arguments).spawn().unwrap()
     }
 
+    /// Starts a host, and waits for its agent, which runs until the file `hold` is removed.
+    pub(crate) fn hold(&self, arguments: &str) -> Child {
+        self.write("hold", "");
+        let host = self.start(arguments);
+        until(|| self.path("started").exists());
+        host
+    }
+
     pub(crate) fn run(&self, arguments: &str) -> (i32, Value) {
         answer(self.start(arguments))
     }

@@ -1,12 +1,17 @@
 //! Outcomes follow Agent Studio 0.8.1, except where it keeps another session's file or follows a link.
 
-use std::{fs, os::unix::fs::symlink, process::Command, time::Duration};
+use std::{
+    fs,
+    os::unix::fs::{PermissionsExt, symlink},
+    process::Command,
+    time::Duration,
+};
 
 use threadline_context_file::{
     ContextOutcome::{self, Current, Migrated, Rewritten},
     ContextProject,
 };
-use threadline_core::{Code, Lock, Severity};
+use threadline_core::{Code, Lock, Severity, file};
 
 use crate::{CURRENT, Project, legacy};
 
@@ -136,4 +141,19 @@ fn a_held_lock_stops_a_write_but_not_a_current_file() {
     let impatient = project.workspace.clone().with_lock_timeout(Duration::ZERO);
     assert_eq!(impatient.write(&project.spec).unwrap_err().code(), Code::LockTimeout);
     assert_eq!(impatient.prepare(&project.spec).unwrap().outcome, Current);
+}
+
+#[test]
+fn a_read_only_folder_matters_only_when_a_write_is_needed() {
+    for (content, expected) in [(CURRENT, Ok(Current)), (&legacy(), Err(Code::Unwritable))] {
+        let project = Project::holding(content);
+        let folder = project.path("shop/.sapiom");
+        fs::set_permissions(&folder, PermissionsExt::from_mode(0o555)).unwrap();
+        // Root can write anywhere.
+        if !file::is_writable(&folder) {
+            let prepared = project.workspace.prepare(&project.spec);
+            assert_eq!(prepared.map(|prepared| prepared.outcome).map_err(|error| error.code()), expected);
+        }
+        fs::set_permissions(&folder, PermissionsExt::from_mode(0o755)).unwrap();
+    }
 }
