@@ -12,6 +12,9 @@
 //! Everything is synchronous. What cannot be read is a [`Finding`] beside the result; an [`Error`] is for a
 //! request that cannot be answered at all. Both carry a stable [`Code`].
 
+#[cfg(feature = "bridge")]
+#[doc(hidden)]
+pub mod bridge;
 #[cfg(feature = "cli")]
 pub mod cli;
 

@@ -59,10 +59,13 @@ pub struct Audit {
 impl Audit {
     /// An audit of `homes`. Nothing is read yet.
     ///
-    /// Fails if a time or the time zone is not valid, or if a home is not a directory: a mistyped path must not
+    /// Fails if a time or the time zone is not valid, or if there is no home or one is not a directory: a mistyped path must not
     /// pass for a clean audit.
     pub fn new(homes: impl IntoIterator<Item = Home>, options: &AuditOptions) -> Result<Audit> {
         let homes: Vec<Home> = homes.into_iter().collect();
+        if homes.is_empty() {
+            return Err(invalid("there is no home to audit".into()));
+        }
         for home in &homes {
             let stores = home.history.stores();
             if ![&stores.home, &stores.claude_dir, &stores.codex_dir].iter().any(|store| store.path.is_dir()) {

@@ -52,6 +52,11 @@ impl Launch {
         &self.details
     }
 
+    /// Whether it still holds a conversation's lease.
+    pub fn holds_lease(&self) -> bool {
+        self.lease.is_some()
+    }
+
     /// Records the agent's process, so that it can be found if this host dies. Fails if that cannot be written.
     pub fn spawned(&mut self, pid: u32) -> Result<()> {
         let Some((lease, number)) = self.attempt()? else { return Ok(()) };

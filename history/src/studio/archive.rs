@@ -32,7 +32,7 @@ struct Record<'a> {
     #[serde(default)]
     ended_at: Json<'a>,
     #[serde(default)]
-    turn_count: Json<'a>,
+    turn_count: u32,
 }
 
 #[derive(Default, Deserialize)]
@@ -52,7 +52,13 @@ fn with_record<R>(path: &Path, read: impl FnOnce(Record<'_>) -> R) -> Result<R> 
     let bytes = file::read(path, MAX_RECORD)?;
     let content = text::of_file(&bytes);
     let damaged = |_| Finding::new(Code::Damaged, "not a record of Agent Studio's").with_path(path);
-    Ok(read(serde_json::from_str(&content).map_err(damaged)?))
+    let mut record: Record<'_> = serde_json::from_str(&content).map_err(damaged)?;
+    // Studio makes a turn of its own interface's note that a prompt was sent. Such a turn holds nothing.
+    let is_note = |turn: &mut Turn<'_>| {
+        turn.prompt.raw() == r#""""# && turn.incomplete.is_true() && turn.tool_calls.items().is_empty()
+    };
+    record.turn_count = record.turn_count.saturating_sub(record.turns.extract_if(.., is_note).count() as u32);
+    Ok(read(record))
 }
 
 /// What a listing needs of one archived record.
@@ -81,13 +87,7 @@ impl Archive {
                     .filter_map(parse_time)
                     .max()
                     .unwrap_or_default(),
-                turns: record
-                    .turn_count
-                    .number()
-                    .unwrap_or(0)
-                    .max(prompt_times.len() as u64)
-                    .try_into()
-                    .unwrap_or(u32::MAX),
+                turns: record.turn_count.max(prompt_times.len() as u32),
             };
             let agent =
                 if record.harness.is_present() { record.harness.word().parse().ok() } else { Some(Agent::ClaudeCode) };

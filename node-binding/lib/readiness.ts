@@ -1,0 +1,54 @@
+import { addon, callSync, encode, guarded, type NativeReadiness, rethrow } from "./native.js";
+import type { Agent, Finding, HostAction, HostFacts, HostSignal, InputWrite, Status } from "./records.js";
+
+/**
+ * Tells from one terminal's output whether typing is safe. Everything is synchronous.
+ *
+ * Times are milliseconds on any clock that does not go back. The default is `performance.now()`.
+ */
+export class Readiness {
+  readonly #native: NativeReadiness;
+
+  constructor({ agent, cols = 80, rows = 24 }: { agent: Agent; cols?: number; rows?: number }) {
+    this.#native = guarded(() => new addon.Readiness(encode([agent, cols, rows])));
+  }
+
+  /** Takes the terminal's next output, split anywhere. */
+  feed(data: string | Uint8Array, atMs: number = performance.now()): void {
+    try {
+      this.#native.feed(data, atMs);
+    } catch (error) {
+      rethrow(error);
+    }
+  }
+
+  /** Follows a change of the terminal's size. */
+  resize(cols: number, rows: number): void {
+    callSync(this.#native, "resize", cols, rows);
+  }
+
+  /** Takes what the host knows besides the screen. It never overrides a visible dialog. */
+  signal(signal: HostSignal, atMs: number = performance.now()): void {
+    callSync(this.#native, "signal", signal, atMs);
+  }
+
+  /** The state now. Ask again after more output, or at `nextChangeAt`. */
+  status(atMs: number = performance.now()): Status {
+    return callSync(this.#native, "status", atMs);
+  }
+
+  /** The writes that send `text` as one prompt. Throws `not-ready` in any state but `ready`. */
+  submit(text: string, atMs: number = performance.now()): InputWrite[] {
+    return callSync(this.#native, "submit", text, atMs);
+  }
+
+  /** The last of the screen as a person would read it, to explain an exit. */
+  exitTail(): string | null {
+    return callSync(this.#native, "exitTail");
+  }
+}
+
+/** Why a host's action is not allowed, or null if it is. */
+export function checkAction(action: HostAction, facts: HostFacts): Finding | null {
+  return callSync(addon, "checkAction", action, facts);
+}

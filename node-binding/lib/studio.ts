@@ -1,0 +1,232 @@
+/** Drop-in replacements for Agent Studio's adapters, context functions, history rows and briefing. */
+
+import { readFileSync } from "node:fs";
+import { basename } from "node:path";
+import { prepareContext, refreshContext, writeContext } from "./context.js";
+import { ThreadlineError } from "./error.js";
+import { History } from "./history.js";
+import { addon, call, callSync } from "./native.js";
+import type {
+  Agent,
+  AgentOptions,
+  BriefRequest,
+  ContextOutcome,
+  ContextProject,
+  ContextSession,
+  Plan,
+  ProgramCheck,
+  Session,
+  Status,
+} from "./records.js";
+
+/** How to find and start an agent. */
+export interface AdapterOptions extends Pick<AgentOptions, "binary" | "binaryArgs" | "binaryEnv"> {
+  /** The home that holds the agent's store. */
+  homeDir?: string;
+  /** The size up to which a transcript is read whole. */
+  fullScanMaxBytes?: number;
+}
+
+/** What Studio passes to `launch`, `resume` and `launchTask`. */
+export interface LaunchOpts {
+  harnessSessionId: string;
+  cwd: string;
+  systemPromptFile?: string;
+  mcpConfigFile?: string;
+  settingsFile?: string;
+  pluginDir?: string;
+  prompt?: string;
+  initialPrompt?: string;
+  model?: string;
+  maxTurns?: number;
+  rehydratedFrom?: string | null;
+}
+
+/** A row of Studio's History list, without `resumeMode`. */
+export interface SessionSummary {
+  harnessSessionId?: string;
+  agentSessionId: string;
+  harness: Agent;
+  cwd: string;
+  title: string;
+  lastActiveAt: string;
+  source: "registry" | "transcript";
+  gitBranch?: string;
+  messageCount?: number;
+}
+
+/** A row of Studio's History list. */
+export interface HistoryRow extends SessionSummary {
+  resumeMode: "agent-resume" | "rehydrate";
+  turnCount?: number;
+}
+
+function summary(session: Session, cwd: string): SessionSummary {
+  return {
+    ...(session.hostSessionId !== null && { harnessSessionId: session.hostSessionId }),
+    agentSessionId: session.id,
+    harness: session.agent,
+    cwd,
+    title: session.title ?? basename(cwd),
+    lastActiveAt: session.lastActiveAt,
+    source: session.sources.includes("registry") ? "registry" : "transcript",
+    ...(session.branch !== null && { gitBranch: session.branch }),
+    ...(session.turns !== null && { messageCount: session.turns }),
+  };
+}
+
+/** What both adapters do. They pass Studio's own flags, which let the agent act without asking. */
+abstract class Adapter {
+  abstract readonly id: Agent;
+  readonly systemPromptDelivery = "launch-flag";
+  readonly #program: AgentOptions;
+  readonly #history: History;
+  readonly #scanLimit: number | undefined;
+
+  constructor({ binary, binaryArgs, binaryEnv, homeDir, fullScanMaxBytes }: AdapterOptions = {}) {
+    this.#program = { binary, binaryArgs, binaryEnv };
+    // Studio merges its own registry in.
+    this.#history = new History({ home: homeDir }).withRegistry([]);
+    this.#scanLimit = fullScanMaxBytes;
+  }
+
+  async doctor(): Promise<{ name: string; ok: boolean; detail: string }[]> {
+    const { name, ok, version, code } = await call<ProgramCheck>(addon, "checkAgent", this.id, this.#program);
+    return [{ name, ok, detail: [version, code].filter(Boolean).join(": ") || "found" }];
+  }
+
+  launch(opts: LaunchOpts): Plan {
+    return this.plan(opts, { prompt: opts.initialPrompt });
+  }
+
+  resume(agentSessionId: string, opts: LaunchOpts): Plan {
+    return this.plan(opts, {}, agentSessionId);
+  }
+
+  /** Studio offers Resume for every row that an adapter gives, so this gives only those that can be resumed. */
+  async listPastSessions(cwd: string): Promise<SessionSummary[]> {
+    const { sessions } = await this.#history.list({ cwd, agent: this.id, scanLimit: this.#scanLimit });
+    const resumable = sessions.filter((session) => session.continuation === "resume");
+    return resumable.map((session) => summary({ ...session, hostSessionId: null }, cwd));
+  }
+
+  async canResume(agentSessionId: string, cwd: string): Promise<boolean> {
+    const verification = await this.#history.verify(agentSessionId, { cwd, agent: this.id }).catch(() => null);
+    return verification?.resumable === true && verification.session?.id === agentSessionId;
+  }
+
+  /** Judges only the end of the output. A `Readiness` for each terminal knows much more. */
+  detectBlockingPrompt(text: string): boolean {
+    return callSync<Status>(addon, "judgeTail", this.id, text).state === "blocked";
+  }
+
+  /** Judges only the end of the output, and says no when in doubt. */
+  detectReadyPrompt(text: string): boolean {
+    return callSync<Status>(addon, "judgeTail", this.id, text).state === "ready";
+  }
+
+  protected readSystemPrompt(file: string): string | undefined {
+    return readFileSync(file, "utf8");
+  }
+
+  protected plan(opts: LaunchOpts, more: AgentOptions, resume?: string): Plan {
+    const { cwd, settingsFile, mcpConfigFile, pluginDir, systemPromptFile } = opts;
+    const systemPrompt = systemPromptFile ? this.readSystemPrompt(systemPromptFile) : undefined;
+    const options = { ...this.#program, settingsFile, mcpConfigFile, pluginDir, systemPrompt, ...more };
+    return callSync(addon, "plan", { agent: this.id, cwd, resume, options: { ...options, studioPermissions: true } });
+  }
+}
+
+/** Studio's adapter for Claude Code. */
+export class ClaudeCodeAdapter extends Adapter {
+  readonly id = "claude-code";
+  readonly eventSource = "hooks";
+  readonly readyFallback = "hook-timeout";
+  readonly assumesBracketedPaste = true;
+
+  launchTask(opts: LaunchOpts): Plan {
+    return this.plan(opts, { mode: "task", prompt: opts.prompt, model: opts.model, maxTurns: opts.maxTurns });
+  }
+}
+
+/** Studio's adapter for Codex. */
+export class CodexAdapter extends Adapter {
+  readonly id = "codex";
+  readonly eventSource = "transcript-tail";
+  readonly readyFallback = "immediate";
+
+  /** As in Studio, Codex starts without a system prompt that cannot be read. */
+  protected override readSystemPrompt(file: string): string | undefined {
+    try {
+      return super.readSystemPrompt(file);
+    } catch (error) {
+      process.emitWarning(`Codex starts without its system prompt: ${error}`);
+      return undefined;
+    }
+  }
+}
+
+export function createClaudeCodeAdapter(options?: AdapterOptions): ClaudeCodeAdapter {
+  return new ClaudeCodeAdapter(options);
+}
+
+export function createCodexAdapter(options?: AdapterOptions): CodexAdapter {
+  return new CodexAdapter(options);
+}
+
+/** Before a new spawn. If it rejects, do not spawn. */
+export async function writeHarnessContextForLaunch(
+  session: ContextSession,
+  boundAgent: ContextProject | null,
+  agents: ContextProject[],
+): Promise<void> {
+  await writeContext({ session, boundAgent, agents });
+}
+
+/** Before a resume. A kept file whose binding is out of date is refreshed. If it rejects, do not spawn. */
+export async function prepareHarnessContextForResume(
+  session: ContextSession,
+  boundAgent: ContextProject | null,
+  agents: ContextProject[],
+): Promise<ContextOutcome> {
+  const { outcome, findings } = await prepareContext({ session, boundAgent, agents });
+  if (!findings.some((finding) => finding.code === "binding-differs")) return outcome;
+  return (await writeContext({ session, boundAgent, agents })).outcome;
+}
+
+/** After a change of binding or of projects. A failure is logged, and never rejects. */
+export async function writeHarnessContext(
+  session: ContextSession,
+  boundAgent: ContextProject | null,
+  agents: ContextProject[],
+): Promise<void> {
+  const problems = await refreshContext({ session, boundAgent, agents }).then(
+    (findings) => findings.filter(({ severity }) => severity !== "info").map((finding) => new ThreadlineError(finding)),
+    (error: Error) => [error],
+  );
+  for (const problem of problems) process.emitWarning(problem);
+}
+
+/** The answer to `GET /api/sessions/history`: both agents and the registry, in one pass. */
+export async function listHistory(history: History, cwd: string): Promise<HistoryRow[]> {
+  return (await history.list({ cwd })).sessions.map((session) => ({
+    ...summary(session, cwd),
+    resumeMode: session.continuation === "resume" ? "agent-resume" : "rehydrate",
+    ...(session.continuation === "none" ? { turnCount: 0 } : session.turns !== null && { turnCount: session.turns }),
+  }));
+}
+
+/** The briefing for either kind of id, and the binding that carries forward; null with no turn to carry. */
+export async function buildRehydrationBrief(
+  history: History,
+  id: string,
+  options: BriefRequest = {},
+): Promise<{ text: string; boundWorkflowPath: string | null } | null> {
+  try {
+    const { text, session } = await history.brief(id, options);
+    return { text, boundWorkflowPath: session.binding };
+  } catch (error) {
+    if (error instanceof ThreadlineError && ["missing", "nothing-to-carry"].includes(error.code)) return null;
+    throw error;
+  }
+}

@@ -1,0 +1,152 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { ThreadlineError } from "./error.js";
+import { Readiness } from "./readiness.js";
+import type { Agent, HostSignal, Status } from "./records.js";
+
+/** The part of node-pty's `IPty` that is used. */
+export interface Pty {
+  readonly cols: number;
+  readonly rows: number;
+  onData(listener: (data: string) => void): { dispose(): void };
+  onExit(listener: () => void): { dispose(): void };
+  write(data: string): void;
+}
+
+/** When to stop waiting. */
+export interface WaitOptions {
+  /** Milliseconds after which to reject with `not-ready`. By default it waits until the agent exits. */
+  timeout?: number;
+  /** Rejects with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+/** An agent's terminal, watched. `attach` makes one. */
+export class Terminal {
+  /** What judges the screen. */
+  readonly readiness: Readiness;
+  readonly #pty: Pty;
+  readonly #subscriptions: { dispose(): void }[];
+  /** Called whenever the state may have changed. */
+  readonly #watchers = new Set<() => void>();
+  #size: string;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  #isOver = false;
+  #sending: Promise<unknown> = Promise.resolve();
+  /** Whether Enter was pressed and the agent has drawn nothing since, so that the screen is out of date. */
+  #awaitsEcho = false;
+
+  /** @internal */
+  constructor(pty: Pty, agent: Agent) {
+    this.readiness = new Readiness({ agent, cols: pty.cols, rows: pty.rows });
+    this.#pty = pty;
+    this.#size = `${pty.cols}x${pty.rows}`;
+    this.#subscriptions = [pty.onData((data) => this.#feed(data)), pty.onExit(() => this.dispose())];
+  }
+
+  /** The state now. */
+  status(): Status {
+    return this.readiness.status();
+  }
+
+  /** Passes on what the host knows besides the screen, such as its session-start hook. */
+  signal(signal: HostSignal): void {
+    this.readiness.signal(signal);
+    this.#look();
+  }
+
+  /** Calls `listener` with the state now, and at each change of state or reason. Returns a function that stops that. */
+  onChange(listener: (status: Status) => void): () => void {
+    let last: Status | undefined;
+    return this.#watch(() => {
+      const status = this.status();
+      const hasChanged = status.state !== last?.state || status.reason !== last.reason;
+      last = status;
+      if (hasChanged) listener(status);
+    });
+  }
+
+  /** Resolves when typing is safe. Rejects with `not-ready` after the timeout, or if the agent exits first. */
+  async whenReady({ timeout, signal }: WaitOptions = {}): Promise<Status> {
+    signal?.throwIfAborted();
+    const cleanUps: (() => void)[] = [];
+    return new Promise<Status>((resolve, reject) => {
+      const abort = (): void => reject(signal?.reason);
+      const timer = timeout === undefined ? undefined : setTimeout(() => reject(this.#notReady()), timeout);
+      signal?.addEventListener("abort", abort);
+      const stop = this.#watch(() => {
+        const status = this.status();
+        if (this.#isOver) reject(this.#notReady());
+        else if (status.state === "ready" && !this.#awaitsEcho) resolve(status);
+      });
+      cleanUps.push(stop, () => clearTimeout(timer), () => signal?.removeEventListener("abort", abort));
+    }).finally(() => {
+      for (const cleanUp of cleanUps) cleanUp();
+    });
+  }
+
+  /** Types `text` as one prompt, after any earlier one. Rejects with `not-ready` unless typing is safe. */
+  submit(text: string): Promise<void> {
+    const send = async (): Promise<void> => {
+      if (this.#awaitsEcho) throw this.#notReady();
+      for (const { delayMs, data } of this.readiness.submit(text)) {
+        if (delayMs > 0) await sleep(delayMs);
+        // A dialog can open between the paste and Enter, and Enter would answer it.
+        if (this.#isOver || this.status().state === "blocked") throw this.#notReady();
+        this.#pty.write(data);
+      }
+      this.#awaitsEcho = true;
+    };
+    const sent = this.#sending.then(send, send);
+    this.#sending = sent;
+    return sent;
+  }
+
+  /** Stops watching, as the agent's exit does. It does not end the agent. */
+  dispose(): void {
+    for (const subscription of this.#subscriptions) subscription.dispose();
+    this.#isOver = true;
+    this.signal("exit");
+  }
+
+  #feed(data: string): void {
+    const { cols, rows } = this.#pty;
+    // node-pty has no event for a resize, but the agent redraws after one.
+    if (this.#size !== `${cols}x${rows}`) this.readiness.resize(cols, rows);
+    this.#size = `${cols}x${rows}`;
+    this.#awaitsEcho = false;
+    this.readiness.feed(data);
+    this.#look();
+  }
+
+  #watch(watcher: () => void): () => void {
+    this.#watchers.add(watcher);
+    this.#look();
+    return () => void this.#watchers.delete(watcher);
+  }
+
+  /** Tells the watchers, and comes back when a timer could change the state. */
+  #look(): void {
+    clearTimeout(this.#timer);
+    const next = this.#watchers.size > 0 ? this.status().nextChangeAt : null;
+    if (next !== null) this.#timer = setTimeout(() => this.#look(), next - performance.now() + 1);
+    for (const watcher of this.#watchers) watcher();
+  }
+
+  #notReady(): ThreadlineError {
+    const { state, reason } = this.status();
+    const why = state === "ready" ? "it has not yet taken the last prompt" : `its state is ${state}`;
+    return new ThreadlineError({
+      code: "not-ready",
+      severity: "error",
+      path: null,
+      offset: null,
+      message: `the agent is not ready: ${this.#isOver ? "it has exited" : why}${reason ? ` (${reason})` : ""}`,
+      remedy: "Look at the terminal: a dialog may need an answer.",
+    });
+  }
+}
+
+/** Watches a node-pty terminal. Attach straight after spawning, so that no output is missed. */
+export function attach(pty: Pty, { agent }: { agent: Agent }): Terminal {
+  return new Terminal(pty, agent);
+}

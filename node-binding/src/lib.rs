@@ -1,0 +1,127 @@
+//! Node's side of `threadline::bridge`. `lib/native.ts` describes it, and turns a failure's JSON into an error.
+
+#![allow(missing_docs, missing_debug_implementations, reason = "nothing links to an addon")]
+
+use std::sync::Arc;
+
+use napi::{
+    Either, Env, Error, Result, Task,
+    bindgen_prelude::{AsyncTask, ToNapiValue, TypeName, Uint8ArraySlice},
+};
+use napi_derive::napi;
+use threadline::{
+    Progress,
+    bridge::{self, Failure, HistoryHandle, LaunchHandle, ReadinessHandle},
+};
+
+fn thrown(failure: Failure) -> Error {
+    Error::from_reason(failure.0)
+}
+
+/// Work for libuv's thread pool.
+pub struct Job<T>(Box<dyn Fn() -> std::result::Result<T, Failure> + Send>);
+
+fn job<T>(work: impl Fn() -> std::result::Result<T, Failure> + Send + 'static) -> AsyncTask<Job<T>>
+where
+    Job<T>: Task,
+{
+    AsyncTask::new(Job(Box::new(work)))
+}
+
+impl<T: ToNapiValue + TypeName + Send + 'static> Task for Job<T> {
+    type Output = T;
+    type JsValue = T;
+
+    fn compute(&mut self) -> Result<T> {
+        (self.0)().map_err(thrown)
+    }
+
+    fn resolve(&mut self, _: Env, output: T) -> Result<T> {
+        Ok(output)
+    }
+}
+
+#[napi]
+pub fn command(arguments: Vec<String>) -> Result<u8> {
+    bridge::command(arguments.into_iter().map(Into::into).collect()).map_err(thrown)
+}
+
+#[napi]
+pub fn call(method: String, arguments: String) -> AsyncTask<Job<String>> {
+    job(move || bridge::call(&method, &arguments, &Progress::default()))
+}
+
+#[napi]
+pub fn call_sync(method: String, arguments: String) -> Result<String> {
+    bridge::call(&method, &arguments, &Progress::default()).map_err(thrown)
+}
+
+#[napi]
+pub struct History(HistoryHandle);
+
+#[napi]
+impl History {
+    #[napi(constructor)]
+    pub fn new(options: String) -> Result<Self> {
+        HistoryHandle::new(&options).map(History).map_err(thrown)
+    }
+
+    #[napi]
+    pub fn with_registry(&self, rows: String) -> Result<History> {
+        self.0.with_registry(&rows).map(History).map_err(thrown)
+    }
+
+    #[napi]
+    pub fn call(&self, method: String, arguments: String) -> AsyncTask<Job<String>> {
+        let history = self.0.clone();
+        job(move || history.call(&method, &arguments, &Progress::default()))
+    }
+
+    #[napi]
+    pub fn launch(&self, method: String, request: String) -> AsyncTask<Job<Launch>> {
+        let history = self.0.clone();
+        job(move || history.launch(&method, &request).map(|launch| Launch(Arc::new(launch))))
+    }
+}
+
+#[napi]
+pub struct Launch(Arc<LaunchHandle>);
+
+#[napi]
+impl Launch {
+    #[napi]
+    pub fn call(&self, method: String, arguments: String) -> AsyncTask<Job<String>> {
+        let launch = self.0.clone();
+        job(move || launch.call(&method, &arguments))
+    }
+
+    #[napi]
+    pub fn call_sync(&self, method: String, arguments: String) -> Result<String> {
+        self.0.call(&method, &arguments).map_err(thrown)
+    }
+}
+
+#[napi]
+pub struct Readiness(ReadinessHandle);
+
+#[napi]
+impl Readiness {
+    #[napi(constructor)]
+    pub fn new(arguments: String) -> Result<Self> {
+        ReadinessHandle::new(&arguments).map(Readiness).map_err(thrown)
+    }
+
+    #[napi]
+    pub fn feed(&mut self, data: Either<String, Uint8ArraySlice<'_>>, at_ms: f64) -> Result<()> {
+        let bytes = match &data {
+            Either::A(text) => text.as_bytes(),
+            Either::B(bytes) => bytes,
+        };
+        self.0.feed(bytes, at_ms).map_err(thrown)
+    }
+
+    #[napi]
+    pub fn call_sync(&mut self, method: String, arguments: String) -> Result<String> {
+        self.0.call(&method, &arguments).map_err(thrown)
+    }
+}

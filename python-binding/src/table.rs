@@ -1,0 +1,112 @@
+//! One reading of an audit table, given out in batches of JSON or of Arrow.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use arrow_array::{RecordBatch, RecordBatchIterator, ffi_stream::FFI_ArrowArrayStream};
+use arrow_schema::{ArrowError, SchemaRef};
+use pyo3::{
+    prelude::*,
+    types::{PyBytes, PyCapsule},
+};
+use threadline::{
+    Code, Error, Progress, Result,
+    audit::{Row, Table},
+    bridge::{AuditRequest, guarded, parse, render},
+};
+
+use crate::{answered, arrow, interruptible, raised};
+
+/// A batch of JSON ends once it is this long.
+const JSON_BATCH: usize = 1 << 20;
+
+/// A table of any kind of row.
+trait Batches: Send {
+    fn schema(&self) -> SchemaRef;
+    /// The next rows as JSON Lines; empty at the end.
+    fn json(&mut self) -> Result<String>;
+    fn arrow(&mut self) -> Result<Option<RecordBatch>>;
+    fn summary(&self) -> Result<String>;
+}
+
+impl<R: Row> Batches for Table<R> {
+    fn schema(&self) -> SchemaRef {
+        arrow::schema(R::COLUMNS)
+    }
+
+    fn json(&mut self) -> Result<String> {
+        let mut lines = String::new();
+        while lines.len() < JSON_BATCH
+            && let Some(row) = self.next()
+        {
+            lines.extend([&render(&row?)?, "\n"]);
+        }
+        Ok(lines)
+    }
+
+    fn arrow(&mut self) -> Result<Option<RecordBatch>> {
+        arrow::batch(self)
+    }
+
+    fn summary(&self) -> Result<String> {
+        render(&(self.coverage(), self.findings()))
+    }
+}
+
+#[pyclass(frozen)]
+#[derive(Clone)]
+pub(crate) struct Scan {
+    table: Arc<Mutex<dyn Batches>>,
+    progress: Progress,
+}
+
+impl Scan {
+    fn table(&self) -> MutexGuard<'_, dyn Batches + 'static> {
+        self.table.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[pymethods]
+impl Scan {
+    #[new]
+    fn new(py: Python<'_>, audit: &str, name: &str) -> PyResult<Scan> {
+        let progress = Progress::default();
+        let table = guarded(|| {
+            let audit = parse::<AuditRequest>(audit)?.open(&progress)?;
+            let table: Arc<Mutex<dyn Batches>> = match name {
+                "sessions" => Arc::new(Mutex::new(audit.sessions())),
+                "prompts" => Arc::new(Mutex::new(audit.prompts())),
+                "tool-calls" => Arc::new(Mutex::new(audit.tool_calls())),
+                "tool-calls-with-output" => Arc::new(Mutex::new(audit.tool_calls_with_output())),
+                "files" => Arc::new(Mutex::new(audit.files())),
+                "usage" => Arc::new(Mutex::new(audit.responses())),
+                "secrets" => Arc::new(Mutex::new(audit.secrets())),
+                _ => return Err(Error::new(Code::InvalidArgument, format!("there is no table {name:?}"))),
+            };
+            Ok(table)
+        });
+        Ok(Scan { table: table.map_err(|failure| raised(py, failure))?, progress })
+    }
+
+    fn json<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        answered(py, interruptible(py, &self.progress, || guarded(|| self.table().json()))?)
+    }
+
+    fn summary<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        answered(py, py.detach(|| guarded(|| self.table().summary())))
+    }
+
+    /// A capsule of Arrow's C stream. Its reader may call from any thread, with or without the GIL.
+    fn stream<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {
+        let (scan, schema) = (self.clone(), self.table().schema());
+        let next = move |py: Python<'_>| {
+            interruptible(py, &scan.progress, || guarded(|| scan.table().arrow()))?
+                .map_err(|failure| raised(py, failure))
+        };
+        let batches = std::iter::from_fn(move || {
+            Python::attach(|py| next(py).map_err(|error| ArrowError::ExternalError(error.to_string().into())))
+                .transpose()
+        });
+        let stream = FFI_ArrowArrayStream::new(Box::new(RecordBatchIterator::new(batches, schema)));
+        PyCapsule::new_with_value(py, stream, c"arrow_array_stream")
+    }
+}

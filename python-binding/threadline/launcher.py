@@ -1,0 +1,150 @@
+"""Preparing launches, and looking after what they leave behind. The host spawns the agent."""
+
+import os
+from collections.abc import Mapping
+
+from . import _crossing, _native
+from ._crossing import StrPath, call, encode
+from .context import Spec
+from .history import History
+from .records import (
+    Activity,
+    Agent,
+    AgentOptions,
+    Attempt,
+    AttemptOutcome,
+    Diagnosis,
+    DoctorReport,
+    LaunchDetails,
+    Plan,
+    Repair,
+)
+
+
+class Launch:
+    """A launch that is ready: spawn its plan, call `spawned`, and `settle` it when the agent ends.
+
+    It holds the conversation's lease until it is settled, released or left by `with`, or the process ends. Garbage
+    collection never releases it.
+    """
+
+    def __init__(self, native: _native.Launch) -> None:
+        self._native = native
+        self.details: LaunchDetails = call(native.call, "details", LaunchDetails)
+        """The plan, and all else that was prepared."""
+        self.plan: Plan = self.details.plan
+        """The process to start. No shell is involved."""
+
+    def environment(self, base: Mapping[str, str] = os.environ) -> dict[str, str]:
+        """The whole environment to spawn it with: `base` with the plan's changes."""
+        return {name: value for name, value in {**base, **self.plan.env}.items() if value is not None}
+
+    def spawned(self, pid: int) -> None:
+        """Records the agent's process, so that it can be found if this host dies."""
+        call(self._native.call, "spawned", type(None), pid)
+
+    def settle(self, end: AttemptOutcome | int) -> None:
+        """Records how the agent ended, and releases the lease. It takes an outcome or `Popen.returncode`."""
+        if isinstance(end, int):
+            end = "completed" if end == 0 else "cancelled" if end < 0 else "failed"
+        call(self._native.call, "settle", type(None), end)
+
+    def release(self) -> None:
+        """Releases the lease. An attempt that was not settled becomes orphaned or unknown."""
+        call(self._native.call, "release", type(None))
+
+    def __enter__(self) -> "Launch":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+
+class Launcher:
+    """Launches the conversations of a `History`.
+
+    `key` names a piece of work that must not run twice. `label` tells others who has the conversation. `context` is
+    what the context file should say. `dry_run` makes the checks and gives the plan, and writes nothing.
+    """
+
+    def __init__(self, history: History | None = None) -> None:
+        self._native = (history or History())._native
+
+    def start(
+        self,
+        *,
+        agent: Agent | None = None,
+        cwd: StrPath | None = None,
+        options: AgentOptions | None = None,
+        context: Spec | None = None,
+        dry_run: bool = False,
+    ) -> Launch:
+        """Prepares a new conversation."""
+        return self._launch("start", agent=agent, cwd=cwd, options=options, context=context, dry_run=dry_run)
+
+    def resume(
+        self,
+        id: str,
+        *,
+        agent: Agent | None = None,
+        cwd: StrPath | None = None,
+        options: AgentOptions | None = None,
+        context: Spec | None = None,
+        key: str | None = None,
+        label: str | None = None,
+        dry_run: bool = False,
+    ) -> Launch:
+        """Verifies a conversation, takes its lease, prepares the context file and records the attempt."""
+        return self._launch(
+            "resume", id=id, agent=agent, cwd=cwd, options=options, context=context, key=key, label=label, dry_run=dry_run
+        )
+
+    def continue_from(
+        self,
+        id: str,
+        *,
+        agent: Agent | None = None,
+        cwd: StrPath | None = None,
+        options: AgentOptions | None = None,
+        context: Spec | None = None,
+        key: str | None = None,
+        label: str | None = None,
+        max_tokens: int | None = None,
+        dry_run: bool = False,
+    ) -> Launch:
+        """Prepares a new conversation in `agent` that starts with a briefing on an earlier one."""
+        work = {"id": id, "key": key, "label": label, "max_tokens": max_tokens}
+        return self._launch("continue", agent=agent, cwd=cwd, options=options, context=context, dry_run=dry_run, **work)
+
+    def activity(self, *, id: str | None = None, agent: Agent | None = None, cwd: StrPath | None = None) -> Activity:
+        """The hosts that hold a lease, and the attempts."""
+        return call(self._native.call, "activity", Activity, _crossing.options(id=id, agent=agent, cwd=cwd))
+
+    def resolve(
+        self,
+        id: str,
+        *,
+        attempt: int,
+        outcome: AttemptOutcome,
+        reason: str,
+        confirm_stopped: bool,
+        agent: Agent | None = None,
+    ) -> Attempt:
+        """Settles an attempt whose outcome is unknown, once a person has confirmed that its agent has stopped."""
+        verdict = _crossing.options(outcome=outcome, reason=reason, confirm_stopped=confirm_stopped)
+        return call(self._native.call, "resolve", Attempt, verdict | {"id": id, "agent": agent, "attempt": attempt})
+
+    def doctor(self, cwd: StrPath | None = None, *, port: int | None = None, timeout_ms: int | None = None) -> Diagnosis:
+        """Examines the environment, the settings, the history and the workspace. It writes nothing."""
+        return call(self._native.call, "doctor", Diagnosis, _crossing.options(cwd=cwd, port=port, timeout_ms=timeout_ms))
+
+    def report(self, cwd: StrPath | None = None, *, port: int | None = None) -> DoctorReport:
+        """The doctor's diagnosis in a form that is safe to share."""
+        return call(self._native.call, "report", DoctorReport, _crossing.options(cwd=cwd, port=port))
+
+    def repair(self, cwd: StrPath | None = None, *, context: Spec | None = None, dry_run: bool = False) -> Repair:
+        """Mends a legacy or malformed context file, keeping a copy, and removes temporary files."""
+        return call(self._native.call, "repair", Repair, _crossing.options(cwd=cwd, context=context, dry_run=dry_run))
+
+    def _launch(self, method: str, **request: object) -> Launch:
+        return Launch(self._native.launch(method, encode(_crossing.options(**request))))

@@ -1,0 +1,65 @@
+"""Telling from a terminal's output whether typing is safe."""
+
+import time
+
+import msgspec
+
+from . import _native
+from ._crossing import call, encode, options
+from .records import Agent, BlockedReason, DeploymentState, Finding, HostAction, HostSignal, InputWrite, State, Status
+
+
+def _now_or(at_ms: float | None) -> float:
+    return time.monotonic() * 1000 if at_ms is None else at_ms
+
+
+class Readiness:
+    """Watches one terminal. Times are milliseconds on any clock that does not go back; the default is monotonic."""
+
+    def __init__(self, agent: Agent, cols: int = 80, rows: int = 24) -> None:
+        self._native = _native.Readiness(encode((agent, cols, rows)))
+
+    def feed(self, data: bytes | bytearray | memoryview | str, at_ms: float | None = None) -> None:
+        """Takes the terminal's next output, split anywhere."""
+        self._native.feed(data.encode(errors="replace") if isinstance(data, str) else bytes(data), _now_or(at_ms))
+
+    def resize(self, cols: int, rows: int) -> None:
+        """Follows a change of the terminal's size."""
+        call(self._native.call, "resize", type(None), cols, rows)
+
+    def signal(self, signal: HostSignal, at_ms: float | None = None) -> None:
+        """Takes what the host knows besides the screen. It never overrides a visible dialog."""
+        call(self._native.call, "signal", type(None), signal, _now_or(at_ms))
+
+    def status(self, at_ms: float | None = None) -> Status:
+        """The state now. Ask again after more output, or at `next_change_at`."""
+        return call(self._native.call, "status", Status, _now_or(at_ms))
+
+    def submit(self, text: str, at_ms: float | None = None) -> list[InputWrite]:
+        """The writes that send `text` as one prompt. Raises `not-ready` in any state but `ready`."""
+        return call(self._native.call, "submit", list[InputWrite], text, _now_or(at_ms))
+
+    def exit_tail(self) -> str | None:
+        """The last of the screen as a person would read it, to explain an exit."""
+        tail: str | None = msgspec.json.decode(self._native.call("exitTail", ""))
+        return tail
+
+
+def check_action(
+    action: HostAction,
+    *,
+    signed_in: bool = False,
+    state: State | None = None,
+    reason: BlockedReason | None = None,
+    has_source_directory: bool = False,
+    project_known: bool = False,
+    manifest_valid: bool = False,
+    deployment: DeploymentState | None = None,
+) -> Finding | None:
+    """Why a host's action is not allowed, or None if it is."""
+    facts = options(signed_in=signed_in, state=state, reason=reason, has_source_directory=has_source_directory)
+    facts |= options(project_known=project_known, manifest_valid=manifest_valid, deployment=deployment)
+    refusal: Finding | None = msgspec.json.decode(
+        _native.call("checkAction", encode((action, facts))), type=Finding | None
+    )
+    return refusal

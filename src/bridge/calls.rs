@@ -1,0 +1,104 @@
+//! Every call that the bindings can make.
+
+use std::path::PathBuf;
+
+use super::{
+    AuditRequest, parse, render,
+    requests::{BriefRequest, ListOptions, Lookup, VerifyOptions},
+};
+use crate::{
+    Agent, BriefOptions, Code, Error, History, Progress, Result,
+    audit::{GroupBy, SearchOptions},
+    context_file::{CanvasPage, ContextSpec, Workspace},
+    launch::{
+        ActivityQuery, AgentOptions, AttemptOutcome, DoctorRequest, Launch, Launcher, Plan, PlanRequest, ProgramCheck,
+        RepairRequest, ResolveRequest,
+    },
+    readiness::{HostAction, HostFacts, HostSignal, Readiness, judge_tail},
+};
+
+/// Defines a function that parses a call's arguments, evaluates its expression and renders the result.
+macro_rules! calls {
+    ($(fn $table:ident($handle:ident: $handle_type:ty) {
+        $($name:literal($($argument:ident: $type:ty),*) => $answer:expr,)*
+    })*) => {$(
+        pub(super) fn $table($handle: $handle_type, method: &str, arguments: &str) -> Result<String> {
+            match method {
+                $($name => {
+                    calls!(@parse arguments $($argument: $type),*);
+                    render(&$answer)
+                })*
+                _ => Err(unknown(method)),
+            }
+        }
+    )*};
+    (@parse $json:ident) => {};
+    (@parse $json:ident $($argument:ident: $type:ty),+) => {
+        let ($($argument,)+): ($($type,)+) = parse($json)?;
+    };
+}
+
+calls! {
+    fn history(history: &History) {
+        "list"(options: ListOptions) => history.list(&options.into())?,
+        "session"(id: String, options: Lookup) => history.session(options.selector(id))?,
+        "verify"(id: String, options: VerifyOptions) =>
+            history.verify(Lookup { agent: options.agent }.selector(id), options.cwd.as_deref())?,
+        "transcript"(id: String, options: Lookup) => history.transcript(options.selector(id))?,
+        "brief"(id: String, options: BriefRequest) => history.brief(
+            Lookup { agent: options.agent }.selector(id),
+            &BriefOptions::default().max_tokens(options.max_tokens).cwd(options.cwd),
+        )?,
+        "keep"(options: ListOptions) => history.keep(&options.into())?,
+        "forget"(id: String, options: Lookup) => history.forget(options.selector(id))?,
+
+        "prepareContext"(spec: ContextSpec) => workspace(history, &spec).prepare(&spec)?,
+        "writeContext"(spec: ContextSpec) => workspace(history, &spec).write(&spec)?,
+        "refreshContext"(spec: ContextSpec) => workspace(history, &spec).refresh(&spec),
+        "saveCanvas"(cwd: PathBuf, page: CanvasPage) => Workspace::new(history.stores(), cwd).save_canvas(&page)?,
+
+        "activity"(query: ActivityQuery) => launcher(history).activity(&query),
+        "resolve"(request: ResolveRequest) => launcher(history).resolve(&request)?,
+        "doctor"(request: DoctorRequest) => launcher(history).doctor(&request)?,
+        "report"(request: DoctorRequest) => launcher(history).doctor(&request)?.report(),
+        "repair"(request: RepairRequest) => launcher(history).repair(&request)?,
+    }
+
+    fn free(progress: &Progress) {
+        "usage"(audit: AuditRequest, by: GroupBy) => audit.open(progress)?.usage(by)?,
+        "search"(audit: AuditRequest, text: String, options: SearchOptions) =>
+            audit.open(progress)?.search(&text, &options)?,
+        "plan"(request: PlanRequest) => Plan::new(&request)?,
+        "checkAgent"(agent: Agent, options: AgentOptions) =>
+            ProgramCheck::of_agent(agent, &options, ProgramCheck::TIMEOUT),
+        "checkAction"(action: HostAction, facts: HostFacts) => action.check(&facts).err(),
+        "judgeTail"(agent: Agent, tail: String) => judge_tail(agent, tail.as_bytes()),
+    }
+
+    fn launch(launch: &mut Launch) {
+        "details"() => launch.details(),
+        "spawned"(pid: u32) => launch.spawned(pid)?,
+        "settle"(outcome: AttemptOutcome) => launch.settle(outcome)?,
+        "release"() => launch.release(),
+    }
+
+    fn readiness(readiness: &mut Readiness) {
+        "resize"(cols: u32, rows: u32) => readiness.resize(cols, rows),
+        "signal"(signal: HostSignal, at_ms: f64) => readiness.signal(signal, at_ms as u64),
+        "status"(at_ms: f64) => readiness.status(at_ms as u64),
+        "submit"(text: String, at_ms: f64) => readiness.submit(&text, at_ms as u64)?,
+        "exitTail"() => readiness.exit_tail(),
+    }
+}
+
+pub(super) fn unknown(method: &str) -> Error {
+    Error::new(Code::Internal, format!("the binding called {method:?}, which this build does not have"))
+}
+
+fn workspace(history: &History, spec: &ContextSpec) -> Workspace {
+    Workspace::new(history.stores(), &spec.session.cwd)
+}
+
+fn launcher(history: &History) -> Launcher {
+    Launcher::new(history.clone())
+}

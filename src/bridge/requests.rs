@@ -1,0 +1,110 @@
+//! The options of those calls that take a builder in Rust.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+use crate::{
+    Agent, Progress, Query, Result, Selector, StoreOptions, Stores,
+    audit::{Audit, AuditOptions, Home},
+};
+
+/// Which conversations to list.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct ListOptions {
+    /// The directory, which need not exist. Without one, every directory.
+    cwd: Option<PathBuf>,
+    /// Only one agent's.
+    agent: Option<Agent>,
+    /// Whether subagents get rows too.
+    subagents: bool,
+    /// Files of up to so many bytes are read whole, for exact turns. The default is 5 MiB; 0 is the fastest.
+    scan_limit: Option<ScanLimit>,
+    /// Only the newest so many.
+    limit: Option<usize>,
+}
+
+/// A number of bytes, or `all`.
+#[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
+#[serde(untagged, expecting = "the scan limit must be a whole number of bytes, or \"all\"")]
+enum ScanLimit {
+    Bytes(u64),
+    Unlimited(All),
+}
+
+#[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
+#[serde(rename_all = "kebab-case")]
+enum All {
+    All,
+}
+
+impl From<ListOptions> for Query {
+    fn from(options: ListOptions) -> Query {
+        let scan_limit = match options.scan_limit {
+            Some(ScanLimit::Bytes(bytes)) => bytes,
+            Some(ScanLimit::Unlimited(All::All)) => u64::MAX,
+            None => Query::DEFAULT_SCAN_LIMIT,
+        };
+        let query = options.cwd.map_or_else(Query::all, Query::in_dir).agent(options.agent);
+        query.subagents(options.subagents).scan_limit(scan_limit).limit(options.limit)
+    }
+}
+
+/// Where to look for an id.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Lookup {
+    /// Only among one agent's conversations, which is also quicker.
+    pub(super) agent: Option<Agent>,
+}
+
+impl Lookup {
+    pub(super) fn selector(self, id: String) -> Selector {
+        Selector::new(id).agent(self.agent)
+    }
+}
+
+/// What to verify a conversation against.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct VerifyOptions {
+    /// Where it would be resumed. Without one, its own directory.
+    pub(super) cwd: Option<PathBuf>,
+    /// Look only among one agent's conversations.
+    pub(super) agent: Option<Agent>,
+}
+
+/// How to write a briefing.
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct BriefRequest {
+    /// The budget, at four characters a token. The default is 6,000.
+    pub(super) max_tokens: Option<usize>,
+    /// Where the new conversation will run, if not where the old one did.
+    pub(super) cwd: Option<PathBuf>,
+    /// Look only among one agent's conversations.
+    pub(super) agent: Option<Agent>,
+}
+
+/// The homes of an audit, each with its label or none, and its options.
+#[derive(Debug, Deserialize)]
+pub struct AuditRequest(Vec<(Option<String>, StoreOptions)>, AuditOptions);
+
+impl AuditRequest {
+    /// The audit. A home without a label goes by its path.
+    pub fn open(self, progress: &Progress) -> Result<Audit> {
+        let home = |(label, options): (Option<String>, StoreOptions)| {
+            let label = label.or_else(|| Some(options.home.as_ref()?.to_string_lossy().into_owned()));
+            Ok(Home::new(label.as_deref().unwrap_or(Home::LOCAL), Stores::new(&options)?))
+        };
+        let homes: Vec<Home> = self.0.into_iter().map(home).collect::<Result<_>>()?;
+        Ok(Audit::new(homes, &self.1)?.with_progress(progress.clone()))
+    }
+}
