@@ -31,3 +31,8 @@ pub use threadline_history::*;
 pub use threadline_launch as launch;
 #[cfg(feature = "readiness")]
 pub use threadline_readiness as readiness;
+
+/// Runs the manual's Rust examples.
+#[cfg(all(doctest, feature = "cli"))]
+#[doc = include_str!("../docs/rust.md")]
+struct Manual;

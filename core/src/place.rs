@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    env, io,
     path::{self, Component, Path, PathBuf},
     sync::{Mutex, PoisonError},
 };
@@ -20,10 +21,10 @@ pub struct Place {
 }
 
 impl Place {
-    /// The directory at `path`, which may be relative to the current one.
+    /// The directory at `path`, which may be relative to the current one or start with `~`.
     pub fn new(path: impl AsRef<Path>) -> Place {
         let path = path.as_ref();
-        let absolute = if is_foreign(path) { None } else { path::absolute(path).ok() };
+        let absolute = if is_foreign(path) { None } else { absolute(path).ok() };
         let given: PathBuf = absolute.as_deref().unwrap_or(path).components().collect();
         let resolve = |spelling: PathBuf| dunce::canonicalize(spelling).ok().filter(|real| real.is_dir());
         let found = spellings(&given).into_iter().find_map(|spelling| resolve(spelling.into()));
@@ -82,6 +83,14 @@ impl Places {
             Some(place) => question(place),
             None => question(known.entry(path.to_owned()).or_insert_with(|| Place::new(path))),
         }
+    }
+}
+
+/// `path` made absolute, with a leading `~` expanded as a shell would have.
+pub(crate) fn absolute(path: &Path) -> io::Result<PathBuf> {
+    match path.strip_prefix("~").ok().and_then(|rest| Some(env::home_dir()?.join(rest))) {
+        Some(expanded) => Ok(expanded),
+        None => path::absolute(path),
     }
 }
 

@@ -2,12 +2,12 @@
 
 use std::{
     env,
-    path::{self, Path, PathBuf},
+    path::{Path, PathBuf},
 };
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, Code, Error, IoContext, Result};
+use crate::{Agent, Code, Error, IoContext, Result, place::absolute};
 
 /// What chose a store's path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -127,9 +127,5 @@ fn locate(path: &Path, chosen_by: ChosenBy) -> Result<Location> {
     if path.as_os_str().is_empty() {
         return Err(Error::new(Code::InvalidArgument, "a store's path is empty"));
     }
-    let path = match path.strip_prefix("~") {
-        Ok(rest) => user_home()?.join(rest),
-        Err(_) => path::absolute(path).reading(path)?,
-    };
-    Ok(Location { path: path.components().collect(), chosen_by })
+    Ok(Location { path: absolute(path).reading(path)?.components().collect(), chosen_by })
 }

@@ -9,7 +9,10 @@ export interface AuditScope extends StoreOptions, AuditOptions {
 
 function request({ homes, home, claudeDir, codexDir, stateRoot, ownDir, ...options }: AuditScope): unknown {
   const stores: StoreOptions = { home, claudeDir, codexDir, stateRoot, ownDir };
-  const named = Object.entries(homes ?? {}).map(([label, path]) => [Array.isArray(homes) ? null : label, { home: path }]);
+  const named = Object.entries(homes ?? {}).map(([label, path]) => [
+    Array.isArray(homes) ? null : label,
+    { home: path },
+  ]);
   const isAskedFor = homes === undefined || Object.values(stores).some((path) => path !== undefined);
   return [isAskedFor ? [[null, stores], ...named] : named, options];
 }

@@ -78,7 +78,11 @@ export class Terminal {
         if (this.#isOver) reject(this.#notReady());
         else if (status.state === "ready" && !this.#awaitsEcho) resolve(status);
       });
-      cleanUps.push(stop, () => clearTimeout(timer), () => signal?.removeEventListener("abort", abort));
+      cleanUps.push(
+        stop,
+        () => clearTimeout(timer),
+        () => signal?.removeEventListener("abort", abort),
+      );
     }).finally(() => {
       for (const cleanUp of cleanUps) cleanUp();
     });

@@ -96,7 +96,15 @@ class Launcher:
     ) -> Launch:
         """Verifies a conversation, takes its lease, prepares the context file and records the attempt."""
         return self._launch(
-            "resume", id=id, agent=agent, cwd=cwd, options=options, context=context, key=key, label=label, dry_run=dry_run
+            "resume",
+            id=id,
+            agent=agent,
+            cwd=cwd,
+            options=options,
+            context=context,
+            key=key,
+            label=label,
+            dry_run=dry_run,
         )
 
     def continue_from(
@@ -134,9 +142,13 @@ class Launcher:
         verdict = _crossing.options(outcome=outcome, reason=reason, confirm_stopped=confirm_stopped)
         return call(self._native.call, "resolve", Attempt, verdict | {"id": id, "agent": agent, "attempt": attempt})
 
-    def doctor(self, cwd: StrPath | None = None, *, port: int | None = None, timeout_ms: int | None = None) -> Diagnosis:
+    def doctor(
+        self, cwd: StrPath | None = None, *, port: int | None = None, timeout_ms: int | None = None
+    ) -> Diagnosis:
         """Examines the environment, the settings, the history and the workspace. It writes nothing."""
-        return call(self._native.call, "doctor", Diagnosis, _crossing.options(cwd=cwd, port=port, timeout_ms=timeout_ms))
+        return call(
+            self._native.call, "doctor", Diagnosis, _crossing.options(cwd=cwd, port=port, timeout_ms=timeout_ms)
+        )
 
     def report(self, cwd: StrPath | None = None, *, port: int | None = None) -> DoctorReport:
         """The doctor's diagnosis in a form that is safe to share."""

@@ -10,7 +10,10 @@ import { createRig } from "./rig.mjs";
 test("the sandbox has an unprivileged user, no network and none of the caller's environment", () => {
   assert.notEqual(userInfo().uid, 0);
   assert.deepEqual(Object.keys(networkInterfaces()), ["lo"]);
-  assert.deepEqual(Object.keys(process.env).filter((name) => !name.startsWith("NODE_TEST")), ["HOME", "PATH", "LANG"]);
+  assert.deepEqual(
+    Object.keys(process.env).filter((name) => !name.startsWith("NODE_TEST")),
+    ["HOME", "PATH", "LANG"],
+  );
 });
 
 for (const agent of AGENTS) {

@@ -72,7 +72,11 @@ export class Model {
   #server = createServer(
     { key: readFileSync("/opt/tls/localhost.key"), cert: readFileSync("/opt/tls/localhost.pem") },
     // An agent that is stopped halfway through a request has asked nothing.
-    (request, response) => readText(request).then((text) => this.#answer(request, text, response), () => {}),
+    (request, response) =>
+      readText(request).then(
+        (text) => this.#answer(request, text, response),
+        () => {},
+      ),
   );
 
   static async start() {
@@ -97,7 +101,10 @@ export class Model {
 
   /** Resolves to the first turn whose newest prompt holds `text`. */
   waitForPrompt(text) {
-    return until(() => this.prompted(text)[0], () => `the prompt "${text}" in ${this.turns.length} turns`);
+    return until(
+      () => this.prompted(text)[0],
+      () => `the prompt "${text}" in ${this.turns.length} turns`,
+    );
   }
 
   close() {

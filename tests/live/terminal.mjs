@@ -44,7 +44,11 @@ export class Terminal {
   /** The visible rows, without trailing blanks. */
   get screen() {
     const { rows, buffer } = this.#emulator;
-    const row = (_, y) => buffer.active.getLine(buffer.active.baseY + y).translateToString().trimEnd();
+    const row = (_, y) =>
+      buffer.active
+        .getLine(buffer.active.baseY + y)
+        .translateToString()
+        .trimEnd();
     return Array.from({ length: rows }, row).join("\n").trimEnd();
   }
 
@@ -84,7 +88,10 @@ export class Terminal {
 
   /** Resolves to `{ exitCode, signal }` once the command has ended and its last output is on the screen. */
   waitForExit() {
-    return until(() => this.#exit, () => `an exit from this screen:\n${this.screen}`);
+    return until(
+      () => this.#exit,
+      () => `an exit from this screen:\n${this.screen}`,
+    );
   }
 
   /** Signals the command's process group, unless it has ended, and waits for the exit. */

@@ -1,0 +1,76 @@
+import gc
+import subprocess
+
+import pexpect
+import pytest
+
+import threadline
+from threadline import Launcher, Readiness, ThreadlineError
+from threadline.records import AgentOptions, ContextSession, ContextSpec
+
+COMPOSER = r"\033[?2004h› \r\n\r\n  gpt-5.5 · ~/app\033[1;3H"  # noqa: RUF001
+DIALOG = r"\033[?25l  Trust this folder?\r\n\r\n> 1. Yes\r\n  2. No"
+
+
+def refusal(launch):
+    with pytest.raises(ThreadlineError) as caught:
+        launch()
+    return caught.value.code
+
+
+def test_a_keyed_prompt_runs_once():
+    options = AgentOptions(binary="true", mode="print", prompt="Deploy")
+    with Launcher().resume("3f2a", options=options, key="deploy-1") as launch:
+        assert refusal(lambda: Launcher().resume("3f2a")) == "in-use"
+        plan = launch.plan
+        agent = subprocess.Popen([plan.command, *plan.args], cwd=plan.cwd, env=launch.environment())
+        launch.spawned(agent.pid)
+        launch.settle(agent.wait())
+    assert refusal(lambda: Launcher().resume("3f2a", options=options, key="deploy-1")) == "already-completed"
+
+
+def test_garbage_collection_releases_no_lease():
+    Launcher().resume("3f2a")
+    gc.collect()
+    assert len(Launcher().activity().owners) == 1
+
+
+def test_a_launch_that_is_left_unsettled_can_be_resolved():
+    launcher = Launcher()
+    with launcher.continue_from("01a3", agent="claude-code") as launch:
+        assert "Vite" in launch.details.briefing
+    assert [attempt.state for attempt in launcher.activity(id="01a3").attempts] == ["unknown"]
+    settled = launcher.resolve("01a3", attempt=1, outcome="cancelled", reason="never spawned", confirm_stopped=True)
+    assert settled.outcome == "cancelled"
+
+
+def test_the_context_file_is_prepared_examined_and_repaired(home, monkeypatch):
+    cwd = home / "shop"
+    monkeypatch.setenv("PATH", str(cwd))
+    spec = ContextSpec(session=ContextSession(id="tab-1", cwd=str(cwd), harness="codex"))
+    assert [threadline.prepare_context(spec).outcome for _ in range(2)] == ["rewritten", "current"]
+    (cwd / ".sapiom/harness-context.json").write_text("{")
+    assert Launcher().doctor(cwd).context == Launcher().report(cwd).context == "malformed"
+    assert [step.action for step in Launcher().repair(cwd, context=spec).steps] == ["rebuild"]
+    assert threadline.write_context(spec).findings == threadline.refresh_context(spec) == []
+    assert threadline.save_canvas(cwd, "app", "<p>").outcome == "written"
+    assert Launcher().start(agent="codex", cwd=cwd, context=spec).details.context == "rewritten"
+
+
+def test_the_pexpect_example_types_into_a_composer_and_not_a_dialog():
+    from type_when_ready import type_when_ready
+
+    with pexpect.spawn("sh", ["-c", f"printf '{COMPOSER}'; read line; echo \"got $line\""]) as agent:
+        type_when_ready(agent, Readiness("codex"), "Fix it")
+        assert agent.expect("got .*Fix it") == 0
+    with pexpect.spawn("sh", ["-c", f"printf '{DIALOG}'; read line"]) as agent:
+        readiness = Readiness("codex")
+        assert refusal(lambda: type_when_ready(agent, readiness, "Fix it")) == "not-ready"
+    readiness.resize(100, 30)
+    readiness.signal("exit")
+    assert (readiness.status().state, "Trust this folder?" in readiness.exit_tail()) == ("unknown", True)
+
+
+def test_a_refused_action_carries_its_reason():
+    assert threadline.check_action("type", signed_in=True, state="ready") is None
+    assert threadline.check_action("deploy", signed_in=True).code == "action-unavailable"
