@@ -8,7 +8,7 @@ from typing import Any
 
 import polars
 
-from .timing import repeat, report
+from . import measure
 
 COLUMNS = ("agent", "conversation", "time", "tool", "input")
 
@@ -40,5 +40,4 @@ def _tool_calls() -> polars.DataFrame:
     return polars.DataFrame(rows, schema=dict.fromkeys(COLUMNS, polars.String), orient="row")
 
 
-seconds, frame = repeat(_tool_calls)
-report(seconds, frame.height)
+measure(_tool_calls, len)

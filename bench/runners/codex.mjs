@@ -1,19 +1,25 @@
-// Times `thread/list` on a running `codex app-server`. Arguments: CODEX DIRECTORY.
-import { spawn } from 'node:child_process';
-import { createInterface } from 'node:readline';
-import { args, measure } from './timing.mjs';
+// Times `thread/list` on a running `codex app-server`.
+import { spawn } from "node:child_process";
+import { createInterface } from "node:readline";
+import { job, measure } from "./timing.mjs";
 
-const [codex, cwd] = args;
-const server = spawn(codex, ['app-server'], { stdio: 'pipe' });
+const { codex, cwd } = job;
+const server = spawn(codex, ["app-server"], { stdio: "pipe" });
 const lines = createInterface({ input: server.stdout })[Symbol.asyncIterator]();
-let log = '';
-server.stderr.on('data', (text) => (log += text));
+let log = "";
+server.stderr.on("data", (text) => (log += text));
 let lastId = 0;
 
+/** @param {object} message */
 function send(message) {
   server.stdin.write(`${JSON.stringify(message)}\n`);
 }
 
+/**
+ * @param {string} method
+ * @param {object} params
+ * @returns {Promise<any>}
+ */
 async function request(method, params) {
   send({ id: ++lastId, method, params });
   for (;;) {
@@ -26,11 +32,12 @@ async function request(method, params) {
   }
 }
 
+/** @returns {Promise<{ id: string }[]>} */
 async function listThreads() {
   const threads = [];
   let cursor = null;
   do {
-    const page = await request('thread/list', { cwd, cursor, limit: 10_000, modelProviders: [], useStateDbOnly: true });
+    const page = await request("thread/list", { cwd, cursor, limit: 10_000, modelProviders: [], useStateDbOnly: true });
     threads.push(...page.data);
     cursor = page.nextCursor;
   } while (cursor);
@@ -38,7 +45,7 @@ async function listThreads() {
 }
 
 // The server answers once it has indexed the rollouts.
-await request('initialize', { clientInfo: { name: 'threadline-bench', version: '0' } });
-send({ method: 'initialized' });
+await request("initialize", { clientInfo: { name: "threadline-bench", version: "0" } });
+send({ method: "initialized" });
 await measure(listThreads, (threads) => threads.map((thread) => thread.id).sort());
 server.stdin.end();

@@ -1,0 +1,1 @@
+"""Times Threadline beside its peers, on generated stores whose right answers are known."""

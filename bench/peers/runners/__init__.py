@@ -1,1 +1,0 @@
-"""Scripts that time one peer each, inside the sandbox."""
