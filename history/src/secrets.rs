@@ -82,27 +82,62 @@ const RULES: &[Rule] = {
             "private-key",
             Labelled,
             &["PRIVATE KEY"],
-            r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\+[rn])*((?:(?:[A-Za-z-]+: [\w,-]+|[0-9]+(?:\t|→|\\t))?(?:\s|\\+[rn])*[A-Za-z0-9+/=]{16,}(?:\s|\\+[rn])*|(?:Proc-Type|DEK-Info): [\w,-]+(?:\s|\\+[rn])*)+[A-Za-z0-9+/=]*)",
+            r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\+[rn])*((?:(?:[A-Za-z-]+: [\w,-]+|[0-9]+(?:\t|→|\\t)|[->#])?(?:\s|\\+[rn])*[A-Za-z0-9+/=]{16,}(?:\s|\\+[rn])*|(?:Proc-Type|DEK-Info): [\w,-]+(?:\s|\\+[rn])*)+[A-Za-z0-9+/=]*)",
         ),
-        rule("url-password", Labelled, &["://"], r#"://[^\s:/@"'\\]{0,64}:([^\s/@"'\\]{3,256})@[\w\[]"#),
+        rule("url-password", Labelled, &["://"], r#"://[^\s:/@"'\\]{0,64}:([^\s/"'\\]{3,256})@[\w\[]"#),
         rule("bearer-token", Assigned, &["Bearer ", "bearer ", "Basic "], r"\w+ +([\w.~+/-]{16,}=*)"),
+        rule("bearer-token", Assigned, &["ization: token ", "ization: Token "], r"\w+: \w+ +([\w.~+/-]{16,}=*)"),
         rule(
             "assigned-secret",
             Assigned,
             &[
-                "passw", "Passw", "PASSW", "secret", "Secret", "SECRET", "token", "Token", "TOKEN", "_key", "Key",
-                "_KEY", "-key", "apikey", "APIKEY",
+                "passw",
+                "Passw",
+                "PASSW",
+                "secret",
+                "Secret",
+                "SECRET",
+                "token",
+                "Token",
+                "TOKEN",
+                "_key",
+                "Key",
+                "_KEY",
+                "-key",
+                "apikey",
+                "APIKEY",
+                "_PASS",
+                "_pass",
+                "_PWD",
+                "passphrase",
+                "PASSPHRASE",
             ],
-            r#"(?i:passw(?:or)?d|secret|token|[_-]?key|apikey)\\*["']? {0,4}[:=] {0,4}\\*["']?([^\s"'`\\,;&<>(){}\[\]]{8,512})(?:$|[^(\[{])"#,
+            r#"(?i:_?pass(?:w(?:or)?d|phrase)?|_pwd|secret|token|[_-]?key|apikey)(?:_(?:[0-9]{1,2}|(?i:base|dev|live|new|old|prod|production|staging|test)))?\\*["']?\]?(?: {0,4}(?:=>|:=|[:=]) {0,4}| )\\*(?:["']([!#-&(-\[\]-~]{8,128})\\*["']|["']?([!#-%*+./0-:=?-Z^_a-z|~-]{8,128}))"#,
         ),
     ]
 };
 
 /// Words before "key" that make it a credential, and not a cache key or a primary key.
-const KEY_QUALIFIERS: &[&str] =
-    &["api", "access", "secret", "private", "auth", "signing", "encryption", "license", "master", "account"];
+const KEY_QUALIFIERS: &[&str] = &[
+    "api",
+    "access",
+    "secret",
+    "private",
+    "auth",
+    "signing",
+    "encryption",
+    "license",
+    "master",
+    "account",
+    "app",
+    "client",
+    "service",
+    "subscription",
+];
 /// Words before "token" that make it a cursor or part of a text.
 const HARMLESS_TOKENS: &[&str] = &["page", "next", "continuation", "pagination", "sync", "csrf", "eos", "bos", "pad"];
+/// Past this length, a word in which a format failed is not tried again: each try could read to its end.
+const LONG_WORD: usize = 1024;
 const PLACEHOLDERS: &[&str] =
     &["example", "placeholder", "your", "xxxx", "changeme", "redacted", "masked", "****", "...", "…"];
 
@@ -124,8 +159,12 @@ pub fn find(text: &str) -> Vec<Secret> {
     });
     let (searcher, rules) = &*TRIGGERS;
     let mut found: Vec<Secret> = Vec::new();
+    let mut failed_until = [0; RULES.len()];
     for trigger in searcher.find_iter(text) {
         let (index, public) = rules[trigger.pattern()];
+        if trigger.start() < failed_until[index] {
+            continue;
+        }
         // A value under a name gives way to a provider's format that starts where it does.
         let covering = found.last().filter(|last| trigger.start() < last.range.end);
         let may_replace = |last: &Secret| {
@@ -139,6 +178,10 @@ pub fn find(text: &str) -> Vec<Secret> {
                 secret.range.end = secret.range.end.max(replaced.range.end);
             }
             found.push(secret);
+        } else if RULES[index].shape == Shape::Token && starts_word(&text[..trigger.start()]) {
+            let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.".contains(byte);
+            let len = text[trigger.start()..].bytes().take_while(is_word).count();
+            failed_until[index] = if len > LONG_WORD { trigger.start() + len } else { 0 };
         }
     }
     found
@@ -169,13 +212,11 @@ pub fn mask_title(title: &str) -> String {
 fn try_rule(index: usize, text: &str, at: usize, public: usize) -> Option<Secret> {
     static PATTERNS: [OnceLock<Regex>; RULES.len()] = [const { OnceLock::new() }; RULES.len()];
     let (rule, (before, rest)) = (&RULES[index], text.split_at(at));
-    let is_near = |marks: &[u8]| rest.bytes().take(16).any(|byte| marks.contains(&byte));
-    match rule.shape {
-        Shape::Token if !starts_word(before) => return None,
-        Shape::Assigned if rule.kind == "assigned-secret" && !(is_near(b":=") && is_credentials_name(before, rest)) => {
-            return None;
-        }
-        _ => {}
+    let is_named = rule.kind == "assigned-secret";
+    if (rule.shape == Shape::Token && !starts_word(before))
+        || (is_named && !(is_given_a_value(before, rest) && is_credentials_name(before, rest)))
+    {
+        return None;
     }
     let pattern = PATTERNS[index].get_or_init(|| {
         let ascii = rule.pattern.replace(r"\w", "[0-9A-Za-z_]").replace(r"\b", r"(?-u:\b)");
@@ -186,22 +227,44 @@ fn try_rule(index: usize, text: &str, at: usize, public: usize) -> Option<Secret
     }
     let (value, public) = match rule.shape {
         Shape::Token => (pattern.find(rest)?, public),
-        _ => (pattern.captures(rest)?.get(1)?, 0),
+        _ => (pattern.captures(rest)?.iter().skip(1).flatten().next()?, 0),
     };
-    let is_password = rest.get(..5).is_some_and(|name| name.eq_ignore_ascii_case("passw"));
+    let is_password = rest.trim_start_matches('_').starts_with(['p', 'P']);
     let is_real = match rule.shape {
         Shape::Assigned => !is_placeholder(value.as_str()) && looks_random(value.as_str(), is_password),
         _ => !is_placeholder(value.as_str()),
     };
-    is_real.then(|| Secret { kind: rule.kind, range: at + value.start()..at + value.end(), public })
+    let after = &rest[value.end()..];
+    let is_call = after.starts_with(['(', '[', '{']) && !value.as_str().contains(|c: char| !is_in_name(c));
+    if !is_real || (is_named && is_call) {
+        return None;
+    }
+    // The pattern judges only the start of a named value, and some session tokens are far longer.
+    let goes_on = |byte: &u8| is_named && byte.is_ascii_graphic() && !br#""'`\,;&<>(){}[]"#.contains(byte);
+    let end = value.end() + after.bytes().take_while(goes_on).count();
+    Some(Secret { kind: rule.kind, range: at + value.start()..at + end, public })
 }
 
-/// Inside JSON, the letter of an escape such as `\n` is not part of a word.
+/// The last character of an escape is not part of a word: `\n` or `\u003d` in JSON, `%3D` in a URL, or a colour.
 fn starts_word(before: &str) -> bool {
     match before.as_bytes() {
-        [.., b'\\', b'n' | b'r' | b't'] | [] => true,
+        [.., b'\\', b'n' | b'r' | b't'] | [.., b'\\', b'u', _, _, _, _] | [.., b'%', _, _] | [] => true,
+        [start @ .., b'm' | b'K'] => start.iter().rfind(|byte| !matches!(byte, b'0'..=b'9' | b';')) == Some(&b'['),
         [.., last] => !last.is_ascii_alphanumeric(),
     }
+}
+
+fn is_in_name(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '_' | '-' | '.')
+}
+
+/// Whether the name that `rest` ends is followed by a sign of assignment, or is an option such as `--api-key`.
+fn is_given_a_value(before: &str, rest: &str) -> bool {
+    const REACH: usize = 32;
+    let is_part = |byte: &u8| is_in_name(char::from(*byte));
+    let next = rest.bytes().take(REACH).skip_while(is_part).find(|byte| !br#""'\] "#.contains(byte));
+    let start = before.len() - before.bytes().rev().take(REACH).take_while(is_part).count();
+    matches!(next, Some(b':' | b'=')) || before[start..].starts_with("--")
 }
 
 fn is_credentials_name(before: &str, rest: &str) -> bool {
