@@ -1,6 +1,9 @@
 //! One row for each conversation, from everything that knows of it.
 
-use std::{path::Path, sync::Arc};
+use std::{
+    path::{Component, Path},
+    sync::Arc,
+};
 
 use foldhash::HashMap;
 use threadline_core::{Agent, Code, Finding, Place, Places, Time};
@@ -56,7 +59,8 @@ impl Elsewhere {
     /// The latest binding, from a row of that directory. As in Studio, it must lie within it.
     pub(crate) fn binding_in(&self, cwd: &str, places: &Places) -> Option<String> {
         let row = self.rows.iter().rfind(|row| places.same(&row.cwd, cwd))?;
-        row.bound_workflow_path.clone().filter(|path| Path::new(path).starts_with(&row.cwd))
+        let stays_inside = |rest: &Path| rest.components().all(|part| part != Component::ParentDir);
+        row.bound_workflow_path.clone().filter(|path| Path::new(path).strip_prefix(&row.cwd).is_ok_and(stays_inside))
     }
 }
 
@@ -173,7 +177,10 @@ fn origin(native: Option<&Native>, elsewhere: &Elsewhere) -> Option<Origin> {
             if *may_be_prompted || session.kind == SessionKind::Subagent =>
         {
             let has_lost_turns = |kept: &Trace| {
-                obstacle.is_some() && kept.last_active_at >= session.last_active_at && session.turns < Some(kept.turns)
+                // Turns that were not counted are lost only if part of the transcript is.
+                let is_broken = |obstacle: &Finding| matches!(obstacle.code, Code::BaseMissing | Code::Damaged);
+                let has_fewer = |obstacle| session.turns.map_or(is_broken(obstacle), |turns| turns < kept.turns);
+                obstacle.as_ref().is_some_and(has_fewer) && kept.last_active_at >= session.last_active_at
             };
             Some(if kept.is_some_and(has_lost_turns) { Origin::Kept } else { Origin::Native })
         }

@@ -13,7 +13,7 @@ use std::{
 
 use foldhash::HashSet;
 use threadline_core::{
-    Agent, Code, Finding, Place, Process, Progress, Result, Stores, file, jsonl::Json, parallel, text,
+    Agent, Code, Finding, IoContext, Place, Process, Progress, Result, Stores, file, jsonl::Json, parallel, text,
 };
 
 use self::{folder::FolderName, records::Transcript, summaries::Summaries};
@@ -21,7 +21,7 @@ use crate::{
     LoggedPrompt, Outline, StoreKind, TranscriptFile,
     digest::{Depth, Extent, Scan, Scanner},
     reader::Format,
-    store::{Native, Request, Scope, Store, has_vanished, is_uuid},
+    store::{Native, Request, Scope, Store, has_vanished, is_uuid, tolerate},
 };
 
 /// How many of a folder's transcripts are tried in order to learn its directory.
@@ -72,7 +72,13 @@ impl Claude {
         match request.scope {
             Scope::Id { prefix, .. } if is_uuid(prefix) && request.claimed.iter().all(|id| *id == prefix) => {
                 let file = |folder: &PathBuf| named(prefix, folder.join(format!("{prefix}.jsonl")));
-                folders.iter().map(file).collect()
+                // A folder that cannot be searched does not show that the conversation is there, or is Claude Code's.
+                let is_there = |file: &TranscriptFile| {
+                    let folder = file.path.parent().unwrap_or(&file.path);
+                    tolerate(fs::symlink_metadata(&file.path).reading(folder), findings).is_some()
+                };
+                let files = folders.iter().map(file);
+                if request.claimed.is_empty() { files.filter(is_there).collect() } else { files.collect() }
             }
             Scope::All | Scope::Id { .. } => {
                 let mut files = transcripts_in(&folders, request.subagents, findings);

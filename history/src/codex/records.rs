@@ -53,6 +53,7 @@ pub(super) struct Payload<'a> {
     thread_settings: Json<'a>,
     model: Json<'a>,
     role: Json<'a>,
+    kind: Json<'a>,
     content: Json<'a>,
     message: Json<'a>,
     num_turns: Json<'a>,
@@ -125,6 +126,8 @@ impl Counts<'_> {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Rollout {
     has_begun: bool,
+    /// Whether its records have payloads. A bare message is then only the inside of a cut record.
+    is_wrapped: bool,
     is_subagent: bool,
     /// Below this ordinal, a subagent's model items are copies of its parent's.
     own_from: u64,
@@ -145,6 +148,7 @@ impl Rollout {
         let is_first = !std::mem::replace(&mut self.has_begun, true);
         let (kind, is_bare) = (line.r#type.word(), line.payload.0.is_none());
         let payload = line.payload.0.unwrap_or_else(|| serde_json::from_str(text).unwrap_or_default());
+        self.is_wrapped |= !is_bare;
         let is_copy = line.ordinal.number().is_some_and(|ordinal| ordinal < self.own_from);
         match kind {
             "session_meta" if is_first && !is_bare && origin == Origin::Intact => self.open(&payload, None, sink),
@@ -154,7 +158,7 @@ impl Rollout {
             "token_usage_record" => self.usage_record(&payload, sink),
             "response_item" if is_copy => {}
             "response_item" => self.calls.model_item(&payload, &self.cwd, sink),
-            "message" if is_bare => self.bare_message(&payload, sink),
+            "message" if is_bare && !self.is_wrapped => self.bare_message(&payload, sink),
             _ if is_record(kind.as_bytes()) || payload.record_type.is_present() || origin == Origin::Salvaged => {}
             _ if is_bare && (kind == "reasoning" || kind.contains("_call")) => {
                 self.calls.model_item(&payload, &self.cwd, sink)
@@ -209,6 +213,7 @@ impl Rollout {
     /// Each message is both an event and a model item. Only the event says that a person sent it.
     fn event(&mut self, event: &Payload<'_>, sink: &mut Sink<'_>) {
         match (event.r#type.word(), &event.item.0) {
+            ("user_message", _) if matches!(event.kind.word(), "environment_context" | "user_instructions") => {}
             ("user_message", _) => self.prompt(event.message, sink),
             ("agent_message", _) => reply(event.message, sink),
             ("item_completed", Some(item)) => match item.r#type.word() {

@@ -1,6 +1,7 @@
 //! Finding Codex's rollout files, and the threads that they belong to.
 
 use std::{
+    fs::DirEntry,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -79,12 +80,18 @@ pub(super) fn find(root: &Path, findings: &mut Vec<Finding>) -> Vec<RolloutFile>
     rollouts
 }
 
+/// Whether an entry of `folder` is a link to that folder or to one above it. A few would multiply the walk.
+fn leads_back(entry: &DirEntry, folder: &Path) -> bool {
+    let is_above = |target: PathBuf| folder.canonicalize().is_ok_and(|folder| folder.starts_with(target));
+    entry.file_type().is_ok_and(|kind| kind.is_symlink()) && entry.path().canonicalize().is_ok_and(is_above)
+}
+
 fn list(folder: &Path, is_archived: bool) -> (Vec<RolloutFile>, Vec<(PathBuf, bool)>, Vec<Finding>) {
     let (mut files, mut folders, mut findings) = (Vec::new(), Vec::new(), Vec::new());
     for entry in file::entries(folder, &mut findings) {
         match entry.file_name().to_str().and_then(|name| RolloutFile::parse(name, || entry.path(), is_archived)) {
             Some(rollout) => files.push(rollout),
-            None if file::is_folder(&entry) => folders.push((entry.path(), is_archived)),
+            None if file::is_folder(&entry) && !leads_back(&entry, folder) => folders.push((entry.path(), is_archived)),
             None => {}
         }
     }
