@@ -1,6 +1,6 @@
 //! The pieces of text in a source, which the prompts table, the secrets table and search all look through.
 
-use std::sync::Arc;
+use std::{cell::RefCell, sync::Arc};
 
 use serde::Serialize;
 use smallvec::smallvec;
@@ -72,11 +72,18 @@ impl Scan {
         outlet: &mut Outlet<R>,
         each: &mut impl FnMut(Passage<'_>, &mut Outlet<R>),
     ) {
-        let mut record = None;
+        let (outline, mut record) = (&transcript.outline, None);
+        // A fork can say again what it inherited, such as "continue", so its copies are matched one for one.
+        let repeats = RefCell::new(foldhash::HashMap::<u64, u32>::default());
+        let numbered = |content: u64| match transcript.is_copied || outline.copied_from.is_some() {
+            true => name((content, *repeats.borrow_mut().entry(content).and_modify(|seen| *seen += 1).or_default())),
+            false => content,
+        };
         outlet.read(source, transcript, wanted | Wanted::CONTEXT, |event, outlet| {
             let mut offer = |role, text: &str, call| {
                 let mark = || {
-                    let mut mark = Mark::new(transcript, name((role, text)), event.at);
+                    let mut mark = Mark::new(transcript, numbered(name((role, text))), event.at);
+                    mark.original = mark.original.filter(|_| !outline.has_base);
                     // Two conversations can be sent one prompt in the same millisecond.
                     mark.names[0] = name((mark.names[0], &record));
                     if role == Role::Prompt {

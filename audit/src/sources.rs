@@ -94,9 +94,16 @@ impl Audit {
             }
             (files, asked_for) = (others.extract_if(.., |(_, file)| relatives.contains(&file.id)).collect(), false);
         }
-        // Of two copies of one file, the longer was taken later and holds all that the other does.
-        outlined.sort_by_key(|(_, _, outline, _)| {
-            (outline.starts_with_copy, outline.created_at, outline.copied_from.is_some(), Reverse(outline.len))
+        // Of two copies of one file, the longer was taken later and holds all that the other does. Of two
+        // conversations that start alike, the longer is taken for the fork, as people go on in that one.
+        let mut longest = HashMap::<String, u64>::default();
+        for (_, file, outline, _) in &outlined {
+            let len = longest.entry(file.id.clone()).or_default();
+            *len = outline.len.max(*len);
+        }
+        outlined.sort_by_cached_key(|(_, file, outline, _)| {
+            let by_length = (longest[&file.id], Reverse(outline.len));
+            (outline.starts_with_copy, outline.created_at, outline.copied_from.is_some(), by_length)
         });
 
         let by_id: HashMap<&str, &Outline> =

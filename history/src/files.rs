@@ -60,6 +60,8 @@ pub struct Outline {
     pub copied_from: Option<String>,
     /// Whether it says that its first records are copies.
     pub starts_with_copy: bool,
+    /// Whether it points at its earlier history, and so repeats none of its text.
+    pub has_base: bool,
     /// Its size on disk.
     pub len: u64,
 }
@@ -76,6 +78,7 @@ impl Outline {
                 .filter(|header| header.is_subagent)
                 .and_then(|header| header.parent.clone()),
             starts_with_copy: digest.starts_with_copy,
+            has_base: digest.header.as_ref().is_some_and(|header| header.base.is_some()),
             len: scan.stamp.len,
             ..Outline::default()
         }
