@@ -72,8 +72,11 @@ impl Console {
         write(&mut self.out).writing(STDOUT)
     }
 
+    /// A reader that has gone does not fail this, so that a "no" keeps its exit status.
     pub(super) fn flush(&mut self) -> Result<()> {
-        self.stream(Write::flush)
+        self.stream(|out| {
+            out.flush().or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+        })
     }
 
     /// `text` in `style`, if standard output takes colour.
