@@ -9,3 +9,5 @@ mod launch_doctor;
 mod launch_recovery;
 #[cfg(unix)]
 mod launch_scene;
+#[cfg(unix)]
+mod reading;

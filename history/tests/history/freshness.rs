@@ -1,0 +1,91 @@
+//! A long-lived `History` reads little the second time, and is never stale.
+
+use std::{fs, io::Write, path::Path, thread::sleep, time::Duration};
+
+use serde_json::json;
+use threadline_core::{Code, Progress};
+use threadline_history::Query;
+
+use crate::home::*;
+
+fn append(path: &Path, text: &str) {
+    fs::File::options().append(true).open(path).unwrap().write_all(text.as_bytes()).unwrap();
+}
+
+/// A file is remembered only once it is older than the file system's clock tick.
+fn settle() {
+    sleep(Duration::from_millis(40));
+}
+
+#[test]
+fn every_kind_of_change_is_seen() {
+    let home = Home::new();
+    let (claude, codex) = (home.claude(1, &chat(&["one"])), home.codex(2, &thread(2, &["one"])));
+    let next = home.lines(&[user(3, "two")]);
+    let changes: [(&str, &dyn Fn()); 12] = [
+        ("half a line", &|| append(&claude, &next[..40])),
+        ("its rest", &|| append(&claude, next[40..].trim_end())),
+        ("its newline and a name", &|| append(&claude, &format!("\n{}\n", named("Mine")))),
+        ("a rewind", &|| append(&claude, &home.lines(&[user(4, "again").with(json!({"parentUuid": null}))]))),
+        ("longer, in place", &|| drop(home.claude(1, &chat(&["a", "b", "c", "d"])))),
+        ("same length and time", &|| {
+            let modified = claude.metadata().unwrap().modified().unwrap();
+            home.claude(1, &chat(&["z", "b", "c", "d"]));
+            if cfg!(unix) {
+                fs::File::open(&claude).unwrap().set_modified(modified).unwrap();
+            }
+        }),
+        ("renamed over", &|| fs::rename(home.jsonl("new", &chat(&["y"])), &claude).unwrap()),
+        ("a rollout grows", &|| append(&codex, &home.lines(&said(&["two"])))),
+        ("a name", &|| drop(home.jsonl(".codex/session_index.jsonl", &[json!({"id": id(2), "thread_name": "N"})]))),
+        ("a registry", &|| drop(home.registry(&[row("tab", 1)]))),
+        ("deleted", &|| fs::remove_file(&claude).unwrap()),
+        ("its directory deleted", &|| fs::remove_dir(home.path("$APP")).unwrap()),
+    ];
+    let history = home.history();
+    for (change, make) in changes {
+        settle();
+        let before = history.list(&Query::all()).unwrap();
+        make();
+        let after = history.list(&Query::all()).unwrap();
+        assert_eq!(after, home.history().list(&Query::all()).unwrap(), "{change}");
+        assert_ne!(after, before, "{change}");
+    }
+}
+
+#[test]
+fn a_second_listing_reads_only_what_was_appended() {
+    let (home, progress) = (Home::new(), Progress::default());
+    let path = home.claude(1, &chat(&[&*"x".repeat(1000); 500]));
+    let history = home.history().with_progress(progress.clone());
+    let read = || {
+        let before = progress.bytes_read();
+        history.list(&Query::all()).unwrap();
+        progress.bytes_read() - before
+    };
+    settle();
+    assert!(read() > 500_000);
+    assert_eq!(read(), 0);
+    append(&path, &home.lines(&[user(1001, "more")]));
+    assert!(read() < 20_000);
+}
+
+#[test]
+fn a_glance_does_not_stand_in_for_a_count() {
+    let home = Home::new();
+    home.claude(1, &chat(&["one", "two"]));
+    settle();
+    let history = home.history();
+    let turns = |limit| history.list(&Query::all().scan_limit(limit)).unwrap().sessions[0].turns;
+    assert_eq!((turns(0), turns(u64::MAX)), (None, Some(2)));
+}
+
+#[test]
+fn cancelling_is_an_error_and_is_not_remembered() {
+    let (home, progress) = (Home::new(), Progress::default());
+    home.claude(1, &chat(&["one"]));
+    let history = home.history();
+    progress.cancel();
+    assert_eq!(history.with_progress(progress).list(&Query::all()).unwrap_err().code(), Code::Cancelled);
+    assert_eq!(history.list(&Query::all()).unwrap().sessions.len(), 1);
+}

@@ -1,0 +1,142 @@
+//! The credential detector. Values are put together here, so that no scanner takes this file for a leak.
+
+use proptest::{prelude::*, test_runner::RngSeed};
+use serde_json::json;
+use threadline_history::secrets::{find, mask, mask_title};
+
+use crate::home::{noise, token};
+
+/// `value` is found, and nothing else, where `setting` has `{}`: in plain text and in JSON.
+#[track_caller]
+fn check(kind: &str, setting: &str, value: &str) {
+    let plain = setting.replace("{}", value);
+    for text in [plain.clone(), json!({"text": format!("one\n{plain}\ntwo")}).to_string()] {
+        let found: Vec<_> = find(&text).into_iter().map(|secret| (secret.kind, &text[secret.range])).collect();
+        assert_eq!(found, [(kind, value)], "{text}");
+        assert_eq!(mask(&mask(&text)), mask(&text));
+    }
+}
+
+#[test]
+fn each_providers_format_is_known() {
+    let cases = [
+        ("anthropic-key", "sk-ant-api03-", 90),
+        ("openai-key", "sk-", 48),
+        ("openai-key", "sk-proj-", 120),
+        ("github-token", "ghs_", 36),
+        ("github-token", "github_pat_", 82),
+        ("gitlab-token", "glpat-", 20),
+        ("slack-token", "xoxb-1234-", 24),
+        ("stripe-key", "sk_live_", 24),
+        ("stripe-key", "whsec_", 32),
+        ("google-api-key", "AIza", 35),
+        ("npm-token", "npm_", 36),
+        ("pypi-token", "pypi-Ag", 60),
+        ("huggingface-token", "hf_", 34),
+    ];
+    for (kind, prefix, len) in cases {
+        check(kind, "use {} here", &format!("{prefix}{}", noise(len)));
+    }
+    check("aws-access-key", "{}", &format!("AKIA{}", noise(16).to_uppercase()));
+    check("sendgrid-key", "{}", &format!("SG.{}.{}", noise(22), noise(43)));
+    check("jwt", "Bearer {}", &format!("eyJ{0}.eyJ{0}.{0}", noise(20)));
+    check("slack-webhook", "https://hooks.slack.com/services/{}", &format!("T01/B02/{}", noise(24)));
+}
+
+#[test]
+fn a_token_is_found_after_any_escape() {
+    for setting in ["TOKEN={}", "\x1b[01;31m{}\x1b[m", "\x1b[m\x1b[K{}", "?next=a%3D{}", r"a\u003d{}", "密钥{}。"] {
+        check("github-token", setting, &token());
+    }
+}
+
+#[test]
+fn a_value_is_known_by_its_name() {
+    let settings = [
+        "export API_KEY={}",
+        "AWS_SECRET_ACCESS_KEY = {}",
+        r#"{"clientSecret": "{}"}"#,
+        "x-api-key: {}",
+        "?access_token={}&a=b",
+        "SECRET_KEY_BASE={}",
+        "API_KEY_2={}",
+        "DB_PASS={}",
+        "MYSQL_PWD={} mysql",
+        "passphrase: {}",
+        "'api_key' => '{}',",
+        "env['AUTH_TOKEN'] = '{}'",
+        "apiKey := \"{}\"",
+        "deploy --token {} --yes",
+        "deploy --api-key '{}'",
+    ];
+    settings.into_iter().for_each(|setting| check("assigned-secret", setting, &noise(32)));
+    check("assigned-secret", "AWS_SESSION_TOKEN={} aws", &noise(1200));
+    check("assigned-secret", "password: {}", "hunter2hunter");
+    check("assigned-secret", "PASSWORD='{}'", "a&b;9(Zq<7>x");
+    check("bearer-token", "Authorization: Bearer {}", &noise(32));
+    check("bearer-token", "Authorization: token {}", &noise(32));
+    check("url-password", "postgres://app:{}@db/main", "hunter2");
+    check("url-password", "redis://:{}@db", "p@ssw0rd");
+}
+
+#[test]
+fn no_line_of_a_private_key_survives() {
+    for prefix in ["", "    ", "+", "-", "> ", "# ", "     7\t", "7→"] {
+        let edge = |word| format!("-----{word} RSA PRIVATE {}-----", "KEY");
+        let lines = [edge("BEGIN"), noise(64), noise(64), noise(20), edge("END")];
+        let key = lines.map(|line| format!("{prefix}{line}\n")).concat();
+        for text in [json!(key).to_string(), key.replace('\n', "\r\n"), key] {
+            assert!(!mask(&text).contains(&noise(8)) && find(&text).len() == 1, "{}", mask(&text));
+        }
+    }
+}
+
+#[test]
+fn code_prose_and_placeholders_are_left_alone() {
+    let texts = [
+        "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "id 3f2a9c1e-7b4d-4e8a-9c55-1d0e6f8a2b71",
+        "task-management-and-scheduling-system-v2 pip install scikit-learn sk-learn",
+        "API_KEY=${API_KEY} TOKEN=$CI_JOB_TOKEN_2026 secret={{vault_secret_2026}}",
+        "API_KEY=your-api-key-goes-here-123 password=changeme123",
+        "token = settings.oauth2.access_token",
+        "secret = load_secret_from_vault_v2(name)",
+        "password: Option<String>, token: Vec<u8>",
+        "cache_key=9fceb02d0ae598e95dc970b7 nextPageToken=9fceb02d0ae598e95dc970b7",
+        "max_tokens=4096 tokenizer=cl100k_base_special",
+        "secret: /run/secrets/database2026",
+        "the token 9fceb02d0ae598e95dc970b7 was parsed",
+        "--password-file secrets2026.txt --token-ttl 3600",
+        "postgres://user:password@localhost https://example.com:8080/a@b git@github.com:a/b",
+        "Bearer authentication-is-required",
+        "-----BEGIN PUBLIC KEY-----",
+    ];
+    texts.into_iter().for_each(|text| assert_eq!(mask(text), text));
+}
+
+#[test]
+fn a_cut_title_loses_the_start_of_a_credential() {
+    assert_eq!(mask_title(&format!("use {}…", &token()[..12])), "use …");
+    assert_eq!(mask_title(&format!("use {}", token())), "use ghp_…[masked]");
+}
+
+/// Reading to the end of the word from each trigger would take hours.
+#[test]
+fn a_word_made_of_triggers_is_read_once() {
+    for (unit, end) in [("-eyJ", ""), ("sk-ant-", "example")] {
+        assert_eq!(find(&format!("{}{end} {}", unit.repeat(100_000), token())).len(), 1);
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 512, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn ranges_are_ordered_and_whole(text in r#"(token|_KEY|api|password|sk-|ghp_|://|Bearer |--|[=:@"' é\\]|[a-z0-9]{9}){0,30}"#) {
+        let mut from = 0;
+        for secret in find(&text) {
+            prop_assert!(from <= secret.range.start && text.get(secret.range.clone()).is_some());
+            from = secret.range.end;
+        }
+    }
+}
