@@ -299,7 +299,9 @@ fn is_placeholder(value: &str) -> bool {
 fn looks_random(value: &str, is_password: bool) -> bool {
     let count = |class: fn(&u8) -> bool| value.bytes().filter(class).count();
     let (digits, letters) = (count(u8::is_ascii_digit), count(u8::is_ascii_alphabetic));
-    let is_expression = value.starts_with(['/', '.', '~'])
+    let is_constant = value.contains('_') && !value.contains(|c: char| c.is_ascii_lowercase() || !is_in_name(c));
+    let is_expression = value.starts_with(['/', '.', '~', ':'])
+        || (is_constant && !is_password)
         || value.contains("::")
         || value.contains("://")
         || (value.contains('.')

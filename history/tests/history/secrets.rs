@@ -103,6 +103,7 @@ fn code_prose_and_placeholders_are_left_alone() {
         "secret = load_secret_from_vault_v2(name)",
         "password: Option<String>, token: Vec<u8>",
         "cache_key=9fceb02d0ae598e95dc970b7 nextPageToken=9fceb02d0ae598e95dc970b7",
+        "pub Token: D3D12_DRED_ALLOCATION_TYPE, Token::to_compile_error2",
         "max_tokens=4096 tokenizer=cl100k_base_special",
         "secret: /run/secrets/database2026",
         "the token 9fceb02d0ae598e95dc970b7 was parsed",
