@@ -110,6 +110,8 @@ pub(crate) struct Turns {
     pub(crate) findings: Findings,
     /// The index of each turn that a person started and has not taken back.
     in_effect: Vec<usize>,
+    /// The same, whoever started it.
+    standing: Vec<usize>,
     /// What has been counted for each response of the current turn.
     responses: HashMap<String, Tokens>,
 }
@@ -119,13 +121,16 @@ impl Turns {
         match event.kind {
             EventKind::Prompt(prompt) => {
                 self.in_effect.extend((prompt.sender == Sender::Person).then_some(self.turns.len()));
+                self.standing.push(self.turns.len());
                 self.responses.clear();
                 let prompt = (prompt.sender != Sender::Machine).then_some(prompt.text);
                 self.turns.push(Turn { prompt, prompt_at: event.at, ..Turn::default() });
             }
             EventKind::Rewound(count) => {
                 let first = self.in_effect.drain(self.in_effect.len().saturating_sub(count as usize)..).next();
-                self.turns.iter_mut().skip(first.unwrap_or(usize::MAX)).for_each(|turn| turn.discarded = true);
+                while let Some(index) = self.standing.pop_if(|index| first.is_some_and(|first| *index >= first)) {
+                    self.turns[index].discarded = true;
+                }
             }
             EventKind::Reply(text) => match &mut self.current().reply {
                 Some(reply) => reply.extend(["\n\n", &text]),

@@ -1,5 +1,8 @@
 //! Claude Code's transcript lines.
 
+use std::hash::BuildHasher;
+
+use foldhash::{HashSet, quality::FixedState};
 use serde::Deserialize;
 use threadline_core::jsonl::{self, Damage, Interest, Json, Object, Origin, TextOrList, Word};
 
@@ -13,6 +16,8 @@ use crate::{
 
 /// From this version on, no summary is written for a conversation.
 const SUMMARIES_ENDED: [u32; 3] = [2, 1, 358];
+/// How many blocks are remembered, in order to know one that is written again.
+const MAX_REMEMBERED: usize = 200_000;
 /// How a result starts when the call was not allowed, in versions that do not mark it.
 const REFUSALS: &[&str] = &[
     "The user doesn't want to",
@@ -135,6 +140,8 @@ pub(super) struct Transcript {
     prompts: Prompts,
     /// The `!` command whose output comes next.
     shell_call: String,
+    /// The replies and calls given so far. As with a prompt, a record that is written twice happened once.
+    given: HashSet<u64>,
 }
 
 impl Transcript {
@@ -166,7 +173,7 @@ impl Transcript {
             |title: &dyn Fn() -> Option<Title>| sink.offer(Wanted::TITLES, || title().map(EventKind::Title));
         match (kind, &line.message.0) {
             ("user", Some(message)) => self.user(&line, message, sink),
-            ("assistant", Some(message)) => assistant(&line, message, sink),
+            ("assistant", Some(message)) => assistant(&line, message, &mut self.given, sink),
             ("custom-title", _) => title(&|| Some(Title::Named(line.custom_title.text()?.into()))),
             ("ai-title", _) => title(&|| line.ai_title.string().map(Title::Generated)),
             ("summary", _) => {
@@ -248,11 +255,19 @@ impl Transcript {
     }
 }
 
-fn assistant(line: &Line<'_>, message: &Message<'_>, sink: &mut Sink<'_>) {
+fn assistant(line: &Line<'_>, message: &Message<'_>, given: &mut HashSet<u64>, sink: &mut Sink<'_>) {
     if let Some(TextOrList::Text(text)) = &message.content {
         sink.offer(Wanted::REPLIES, || Some(EventKind::Reply(text.clone())));
     }
-    for block in message.blocks() {
+    if given.len() >= MAX_REMEMBERED {
+        given.clear();
+    }
+    for (index, block) in message.blocks().enumerate() {
+        let name = || FixedState::default().hash_one((line.uuid.raw(), index, block.id.raw(), block.text.raw()));
+        if (sink.wants(Wanted::REPLIES) || sink.wants(Wanted::TOOLS)) && line.uuid.is_present() && !given.insert(name())
+        {
+            continue;
+        }
         match block.r#type.word() {
             "text" => sink.offer(Wanted::REPLIES, || block.text.string().map(EventKind::Reply)),
             "tool_use" => sink.offer(Wanted::TOOLS, || {

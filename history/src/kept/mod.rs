@@ -30,6 +30,9 @@ use crate::{
     union::{Conversation, Origin, Trace},
 };
 
+/// How far a host's time for a prompt may be from the agent's. It can take 15 seconds to find a rollout.
+const HOST_DELAY_MS: i64 = 30_000;
+
 /// What [`History::keep`] did.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -149,7 +152,14 @@ impl History {
 
     /// Removes the kept record of a conversation, and nothing else. Fails with [`Code::Missing`] if there is none.
     pub fn forget(&self, conversation: impl Into<Selector>) -> Result<Session> {
-        let session = self.session(conversation)?;
+        let selector = conversation.into();
+        // A record that cannot be read gives no row, and may be just the one that has to go.
+        let unlisted = |error: Error| {
+            let agents = Agent::ALL.into_iter().filter(|agent| selector.agent.is_none_or(|only| only == *agent));
+            let mut sessions = agents.map(|agent| Session::new(agent, &selector.id));
+            sessions.find(|session| error.code() == Code::Missing && self.shelf().path(session).is_file()).ok_or(error)
+        };
+        let session = self.session(selector.clone()).or_else(unlisted)?;
         let _lock = self.shelf().lock()?;
         if !(Selector::is_valid(&session.id) && durable::remove(&self.shelf().path(&session))?) {
             let finding = Finding::new(Code::Missing, format!("no record of {} is kept", session.id));
@@ -182,7 +192,9 @@ impl History {
         let path = self.shelf().path(session);
         let is_intact = fold.findings.as_slice().is_empty() && session.reason != Some(Code::BaseMissing);
         let was_reverted = is_intact && found.native.as_ref().is_some_and(|native| native.parts.len() > 1);
-        let turns = merge(stored_turns(&path)?, fold.turns.into_iter().map(StoredTurn::from).collect(), was_reverted);
+        let slack = if found.origin == Some(Origin::Studio) { HOST_DELAY_MS } else { 0 };
+        let current = fold.turns.into_iter().map(StoredTurn::from).collect();
+        let turns = merge(stored_turns(&path)?, current, slack, was_reverted);
         let head = Head {
             version: VERSION,
             agent: session.agent,
@@ -229,19 +241,25 @@ fn stored_turns(path: &Path) -> Result<Vec<StoredTurn>> {
 
 /// The current turns, with each earlier one that the source has since lost put back in its place.
 ///
+/// Two turns are one if they have the same prompt at the same time, give or take `slack` milliseconds.
 /// A revert removes turns from Codex's history, so with `was_reverted` the lost ones are marked as discarded.
-fn merge(earlier: Vec<StoredTurn>, current: Vec<StoredTurn>, was_reverted: bool) -> Vec<StoredTurn> {
+fn merge(earlier: Vec<StoredTurn>, current: Vec<StoredTurn>, slack: i64, was_reverted: bool) -> Vec<StoredTurn> {
     let lost =
         |turns: &[StoredTurn]| turns.iter().map(|turn| turn.clone().discarded_if(was_reverted)).collect::<Vec<_>>();
+    let key = |turn: &StoredTurn| (turn.prompt_at.filter(|_| slack == 0), turn.prompt.clone());
+    let millis = |turn: &StoredTurn| turn.prompt_at.unwrap_or_default().as_millis();
     let mut places: HashMap<_, VecDeque<usize>> = HashMap::default();
     for (index, turn) in earlier.iter().enumerate() {
-        places.entry((turn.prompt_at, turn.prompt.clone())).or_default().push_back(index);
+        places.entry(key(turn)).or_default().push_back(index);
     }
     let (mut merged, mut next) = (Vec::new(), 0);
     for turn in current {
-        let same = places.get_mut(&(turn.prompt_at, turn.prompt.clone()));
-        let Some(index) = same.and_then(|same| std::iter::from_fn(|| same.pop_front()).find(|index| *index >= next))
-        else {
+        let same = places.get_mut(&key(&turn)).and_then(|same| {
+            let lead = |index: &usize| millis(&turn) - millis(&earlier[*index]);
+            while same.pop_front_if(|index| *index < next || lead(index) > slack).is_some() {}
+            same.pop_front_if(|index| lead(index) >= -slack)
+        });
+        let Some(index) = same else {
             let before =
                 earlier[next..].iter().take_while(|old| old.prompt_at.is_some() && old.prompt_at < turn.prompt_at);
             let end = next + before.count();

@@ -118,3 +118,29 @@ fn a_record_of_version_1_always_opens() {
     let transcript = json!(home.history().transcript(&id(1)).unwrap());
     home.check("v1", transcript, json!({"session": session, "turns": turns, "findings": []}));
 }
+
+#[test]
+fn a_record_that_cannot_be_read_can_be_forgotten() {
+    let home = Home::new();
+    home.write(record(&home), "{");
+    home.history().forget(&id(1)).unwrap();
+    assert!(!record(&home).exists());
+}
+
+#[test]
+fn the_hosts_copy_of_a_kept_turn_is_not_a_second_turn() {
+    let home = Home::new();
+    let path = home.claude(1, &chat(&["one", "again"]));
+    keep(&home);
+    fs::remove_file(path).unwrap();
+    let log = [(2, "one"), (4, "again"), (900, "again")];
+    let log = log.map(|(second, text)| logged(second, 1, "prompt.submitted", json!({"prompt": text})));
+    let log = home.jsonl(".sapiom/harness/events.ndjson", &log);
+    keep(&home);
+    fs::remove_file(log).unwrap();
+    home.check(
+        "turns",
+        home.turns(1),
+        json!([{"prompt": "one", "reply": "ok"}, {"reply": "ok"}, {"promptAt": at(900)}]),
+    );
+}

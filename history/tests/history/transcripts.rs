@@ -133,3 +133,10 @@ fn the_stream_gives_what_is_wanted_and_what_is_unknown() {
     let events: Vec<_> = home.history().events(&id(1), Wanted::PROMPTS).unwrap().map(|it| (it.line, it.kind)).collect();
     assert!(matches!(events[..], [(1, EventKind::Prompt(_)), (3, EventKind::Unknown(_))]), "{events:?}");
 }
+
+#[test]
+fn a_record_that_is_written_twice_happened_once() {
+    let turn = vec![user(1, "a"), call(2, "Bash", json!({})), result(3, 2, "x", false), reply(4, "ok")];
+    let once = json!({"reply": "ok", "toolCalls": [{"output": "x"}], "usage": {"output": 20}});
+    check(&[turn.clone(), turn].concat(), json!([once]));
+}

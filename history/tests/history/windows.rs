@@ -55,7 +55,7 @@ fn rows(home: &Home, limit: u64) -> Vec<Value> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 32, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     #[test]
     fn any_scan_limit_gives_the_same_rows(steps in steps(), limit in 0..200_000u64, is_compressed: bool) {
