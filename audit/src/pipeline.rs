@@ -31,6 +31,8 @@ enum Message<R> {
 /// Where the reader of one source puts its rows.
 pub(crate) struct Outlet<R> {
     pub(crate) tally: Tally,
+    /// Whether a wrapper script is read beside the tools that it called.
+    pub(crate) keeps_wrappers: bool,
     batch: Vec<(Mark, R)>,
     bytes: usize,
     sender: SyncSender<Message<R>>,
@@ -61,7 +63,8 @@ impl<R> Outlet<R> {
         mut each: impl FnMut(Event, &mut Outlet<R>),
     ) {
         self.tally.count_file(transcript.outline.len);
-        for event in threadline_history::Joined::new(source.home.history.file_events(&transcript.file, wanted)) {
+        let events = source.home.history.file_events(&transcript.file, wanted);
+        for event in threadline_history::Joined::new(events).keep_wrappers(self.keeps_wrappers) {
             if !self.is_open {
                 return;
             }
@@ -153,7 +156,8 @@ fn work<R>(
         announce.send((source.clone(), receiver)).ok()?;
         source
     };
-    let mut outlet = Outlet { tally: Tally::default(), batch: Vec::new(), bytes: 0, sender, is_open: true };
+    let mut outlet =
+        Outlet { tally: Tally::default(), keeps_wrappers: false, batch: Vec::new(), bytes: 0, sender, is_open: true };
     read(&source, &mut outlet);
     outlet.flush();
     outlet.sender.send(Message::End(Box::new(outlet.tally))).ok()

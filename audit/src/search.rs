@@ -179,8 +179,11 @@ fn excerpt(regex: &Regex, passage: &Passage<'_>, reveal: bool) -> Option<(String
                 // A value may be known for a credential only by its key.
                 let mut hidden = hidden(text, reveal);
                 for secret in self::hidden(passage.text, reveal) {
-                    let places = text.match_indices(&passage.text[secret]);
-                    hidden.extend(places.map(|(at, value)| at..at + value.len()));
+                    let reach = CONTEXT + MAX_MATCH + secret.len() + 4;
+                    let start = text.floor_char_boundary(matched.start.saturating_sub(reach));
+                    let near = &text[start..text.ceil_char_boundary(matched.start + reach)];
+                    let places = near.match_indices(&passage.text[secret]);
+                    hidden.extend(places.map(|(at, value)| start + at..start + at + value.len()));
                 }
                 hidden.sort_by_key(|range| range.start);
                 snippet(text, matched, &hidden)

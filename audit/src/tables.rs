@@ -120,6 +120,8 @@ impl Audit {
     /// The credentials in prompts, replies, tool calls, spilled tool output and the prompt logs.
     pub fn secrets(&self) -> Table<SecretRow> {
         Table::streamed(self, Audit::transcripts_and_logs, |scan, source, outlet| {
+            // A script can hold or print a credential that none of its tools saw.
+            outlet.keeps_wrappers = true;
             scan.passages(source, Wanted::PROMPTS | Wanted::REPLIES | Wanted::OUTPUT, outlet, |passage, outlet| {
                 let (mut seen, mut whole) = (HashSet::default(), None);
                 for secret in secrets::find(passage.text) {

@@ -131,3 +131,14 @@ fn no_table_shows_a_credential_unless_asked() {
         answers.iter().for_each(|answer| assert_eq!(answer.to_string().contains(&noise(8)), reveal, "{answer}"));
     }
 }
+
+#[test]
+fn a_credential_that_only_a_wrapper_script_holds_is_found() {
+    let home = Home::new();
+    let script =
+        item("custom_tool_call", json!({"name": "exec", "call_id": "w", "input": format!("use('{}')", token())}));
+    let run = completed("CommandExecution", json!({"id": "a", "command": ["ls"], "status": "completed"}));
+    let ended = item("custom_tool_call_output", json!({"call_id": "w", "output": token()}));
+    home.codex(1, &[meta(1, json!({})), script, run, ended]);
+    home.check("rows", rows(audit(&home).secrets()), each("role", &["tool-input", "tool-output"]));
+}
