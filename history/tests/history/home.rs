@@ -200,7 +200,7 @@ pub(crate) fn token() -> String {
 pub(crate) fn while_locked(path: &Path, test: impl FnOnce()) {
     use std::os::unix::fs::PermissionsExt;
     let rights = path.metadata().unwrap().permissions();
-    fs::set_permissions(path, PermissionsExt::from_mode(0)).unwrap();
+    fs::set_permissions(path, PermissionsExt::from_mode(0o0)).unwrap();
     if fs::File::open(path).is_err() {
         test();
     }
