@@ -39,14 +39,14 @@ impl Stamp {
         }
         let modified = metadata.modified().reading(path)?;
         #[cfg(unix)]
-        let (changed, identity) = {
+        let changed = {
             use std::os::unix::fs::MetadataExt;
             let since = Duration::new(metadata.ctime().unsigned_abs(), metadata.ctime_nsec() as u32);
-            (SystemTime::UNIX_EPOCH + since, (metadata.dev(), metadata.ino()))
+            SystemTime::UNIX_EPOCH + since
         };
         #[cfg(windows)]
-        let (changed, identity) = (modified, (0, std::os::windows::fs::MetadataExt::creation_time(metadata)));
-        Ok(Stamp { len: metadata.len(), modified, changed, identity })
+        let changed = modified;
+        Ok(Stamp { len: metadata.len(), modified, changed, identity: identity(metadata) })
     }
 
     /// Whether this is the file of `earlier`, only longer.
@@ -58,6 +58,14 @@ impl Stamp {
     pub fn is_settled(&self) -> bool {
         self.changed.elapsed().map_or(true, |age| age > Stamp::TICK)
     }
+}
+
+/// What stays the same for as long as a file or folder does, under whatever name.
+pub(crate) fn identity(metadata: &Metadata) -> (u64, u64) {
+    #[cfg(unix)]
+    return (std::os::unix::fs::MetadataExt::dev(metadata), std::os::unix::fs::MetadataExt::ino(metadata));
+    #[cfg(windows)]
+    return (0, std::os::windows::fs::MetadataExt::creation_time(metadata));
 }
 
 /// Opens a regular file for reading. A FIFO or device is refused without being opened.

@@ -2,12 +2,16 @@
 
 use std::{
     collections::HashMap,
-    env, io,
+    env,
+    fs::Metadata,
+    io,
     path::{self, Component, Path, PathBuf},
     sync::{Mutex, PoisonError},
 };
 
 use unicode_normalization::UnicodeNormalization;
+
+use crate::file;
 
 /// A directory, whichever way it was spelled: through a link, with a trailing slash, in NFC or in NFD.
 ///
@@ -17,7 +21,8 @@ pub struct Place {
     given: PathBuf,
     real: PathBuf,
     key: String,
-    exists: bool,
+    /// `None` if it is not a directory on this machine.
+    identity: Option<(u64, u64)>,
 }
 
 impl Place {
@@ -26,11 +31,10 @@ impl Place {
         let path = path.as_ref();
         let absolute = if is_foreign(path) { None } else { absolute(path).ok() };
         let given: PathBuf = absolute.as_deref().unwrap_or(path).components().collect();
-        let resolve = |spelling: PathBuf| dunce::canonicalize(spelling).ok().filter(|real| real.is_dir());
-        let found = spellings(&given).into_iter().find_map(|spelling| resolve(spelling.into()));
-        let exists = found.is_some();
-        let real = found.unwrap_or_else(|| resolve_what_exists(&given));
-        Place { key: real.to_string_lossy().nfc().collect(), given, real, exists }
+        let resolve = |spelling: String| directory_identity(spelling.as_ref()).zip(dunce::canonicalize(spelling).ok());
+        let (identity, real) = spellings(&given).into_iter().find_map(resolve).unzip();
+        let real = real.unwrap_or_else(|| resolve_what_exists(&given));
+        Place { key: real.to_string_lossy().nfc().collect(), given, real, identity }
     }
 
     /// Its absolute path, with links resolved as far as it exists.
@@ -40,7 +44,12 @@ impl Place {
 
     /// Whether it is a directory on this machine.
     pub fn exists(&self) -> bool {
-        self.exists
+        self.identity.is_some()
+    }
+
+    /// Whether `path` is a directory on this machine, and another one. It is quicker than comparing two places.
+    pub fn is_surely_not(&self, path: &Path) -> bool {
+        directory_identity(path).is_some_and(|other| Some(other) != self.identity)
     }
 
     /// The ways that an agent may have written it down, the real path first.
@@ -84,6 +93,10 @@ impl Places {
             None => question(known.entry(path.to_owned()).or_insert_with(|| Place::new(path))),
         }
     }
+}
+
+fn directory_identity(path: &Path) -> Option<(u64, u64)> {
+    path.metadata().ok().filter(Metadata::is_dir).as_ref().map(file::identity)
 }
 
 /// `path` made absolute, with a leading `~` expanded as a shell would have.

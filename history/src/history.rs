@@ -93,11 +93,20 @@ impl History {
         places: &Places,
         findings: &mut Vec<Finding>,
     ) -> Result<Vec<Conversation>> {
+        // A quick look tells which rows are the newest, so that only those need be read whole.
+        let shown = match query.limit.filter(|_| query.scan_limit > 0) {
+            Some(limit) => {
+                let rows = self.listed(&query.clone().scan_limit(0), directory, places, &mut Vec::new())?;
+                Some(rows.into_iter().take(limit).map(|found| found.session.id).collect())
+            }
+            None => None,
+        };
         let request = Request {
             scope: directory.map_or(Scope::All, Scope::Directory),
             claimed: &HashSet::default(),
             subagents: query.subagents,
             scan_limit: query.scan_limit,
+            shown: shown.as_ref(),
             places,
             progress: &self.progress,
         };
@@ -226,6 +235,7 @@ impl History {
             // Claude Code's subagents take a walk to find, which only their own kind of id is worth.
             subagents: id.starts_with("agent-"),
             scan_limit: lookup.scan_limit,
+            shown: None,
             places: lookup.places,
             progress: &self.progress,
         };

@@ -56,11 +56,17 @@ pub(crate) struct Request<'a> {
     pub(crate) claimed: &'a HashSet<&'a str>,
     pub(crate) subagents: bool,
     pub(crate) scan_limit: u64,
+    /// The only conversations that the scan limit is spent on. The others are read through windows.
+    pub(crate) shown: Option<&'a HashSet<String>>,
     pub(crate) places: &'a Places,
     pub(crate) progress: &'a Progress,
 }
 
 impl Request<'_> {
+    pub(crate) fn scan_limit(&self, id: &str) -> u64 {
+        if self.shown.is_none_or(|shown| shown.contains(id)) { self.scan_limit } else { 0 }
+    }
+
     /// Whether a conversation in `cwd` can be in the scope.
     pub(crate) fn covers(&self, cwd: Option<&str>) -> bool {
         let Scope::Directory(directory) = self.scope else { return true };

@@ -2,7 +2,7 @@
 
 #![allow(missing_docs, missing_debug_implementations, reason = "nothing links to an addon")]
 
-use std::sync::Arc;
+use std::{fmt::Write, sync::Arc};
 
 use napi::{
     Either, Env, Error, Result, Task,
@@ -16,6 +16,21 @@ use threadline::{
 
 fn thrown(failure: Failure) -> Error {
     Error::from_reason(failure.0)
+}
+
+/// The same JSON in ASCII. V8 copies that, where it would decode UTF-8 slowly and on the event loop.
+fn ascii(json: String) -> String {
+    let (mut escaped, mut rest) = (String::with_capacity(json.len() + json.len() / 8), json.as_str());
+    loop {
+        let blocks = rest.as_bytes().chunks(64).take_while(|block| block.is_ascii()).map(<[u8]>::len).sum();
+        let (plain, others) = rest.split_at(blocks + rest[blocks..].bytes().take_while(u8::is_ascii).count());
+        escaped.push_str(plain);
+        let Some(wide) = others.chars().next() else { return escaped };
+        for unit in wide.encode_utf16(&mut [0; 2]) {
+            let _ = write!(escaped, "\\u{unit:04x}");
+        }
+        rest = &others[wide.len_utf8()..];
+    }
 }
 
 /// Work for libuv's thread pool.
@@ -48,7 +63,7 @@ pub fn command(arguments: Vec<String>) -> Result<u8> {
 
 #[napi]
 pub fn call(method: String, arguments: String) -> AsyncTask<Job<String>> {
-    job(move || bridge::call(&method, &arguments, &Progress::default()))
+    job(move || bridge::call(&method, &arguments, &Progress::default()).map(ascii))
 }
 
 #[napi]
@@ -74,7 +89,7 @@ impl History {
     #[napi]
     pub fn call(&self, method: String, arguments: String) -> AsyncTask<Job<String>> {
         let history = self.0.clone();
-        job(move || history.call(&method, &arguments, &Progress::default()))
+        job(move || history.call(&method, &arguments, &Progress::default()).map(ascii))
     }
 
     #[napi]

@@ -1,5 +1,7 @@
 //! The name of the folder in which Claude Code keeps a directory's conversations.
 
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
+
 /// A longer name is cut here and given a hash.
 const MAX_NAME: usize = 200;
 /// Where the file system refuses longer names, one is cut to this length, and ends in a 16-digit hash.
@@ -29,6 +31,17 @@ impl FolderName {
 /// Whether the rule made this name from a path, on any system. `CLAUDE_CODE_PROJECT_DIR_NAME` gives other names.
 pub(super) fn is_from_path(folder: &str) -> bool {
     matches!(folder.as_bytes(), [b'-', ..] | [_, b'-', b'-', ..])
+}
+
+/// The directories that a folder's name most likely stands for, going by how much of it leads toward `near`.
+pub(super) fn likely_directories(folder: &str, near: &Path) -> Vec<PathBuf> {
+    let split = near.ancestors().find_map(|ancestor| {
+        let rest = folder.strip_prefix(FolderName::of(ancestor.to_str()?).0.trim_end_matches('-'))?;
+        Some((ancestor, rest.strip_prefix('-').filter(|rest| !rest.starts_with('-'))?))
+    });
+    split.map_or_else(Vec::new, |(above, rest)| {
+        vec![above.join(rest), above.join(rest.replace('-', MAIN_SEPARATOR_STR))]
+    })
 }
 
 #[cfg(test)]

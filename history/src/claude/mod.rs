@@ -86,19 +86,25 @@ impl Claude {
                 files
             }
             Scope::Directory(directory) => {
+                let is_named_for_another = |folder: &PathBuf| {
+                    let likely = folder::likely_directories(&name_of(folder), directory.real());
+                    !is_folder_of(folder, directory) && likely.iter().any(|other| directory.is_surely_not(other))
+                };
+                let (mut others, unsure): (Vec<_>, Vec<_>) = folders.into_iter().partition(is_named_for_another);
                 // A folder's name does not tell if its directory has since become a link to this one.
-                let is_ours = parallel::map(&folders, |folder| {
+                let is_ours = parallel::map(&unsure, |folder| {
                     is_folder_of(folder, directory)
                         || !folder::is_from_path(&name_of(folder))
                         || request.covers(self.directory_of(folder, request.progress).as_deref())
                 });
-                let (ours, others): (Vec<_>, Vec<_>) = folders.into_iter().zip(is_ours).partition(|(_, ours)| *ours);
-                let paths =
-                    |folders: Vec<(PathBuf, bool)>| folders.into_iter().map(|(path, _)| path).collect::<Vec<_>>();
-                let mut files = transcripts_in(&paths(ours), request.subagents, findings);
+                let mut ours = Vec::new();
+                for (folder, is_ours) in unsure.into_iter().zip(is_ours) {
+                    if is_ours { &mut ours } else { &mut others }.push(folder);
+                }
+                let mut files = transcripts_in(&ours, request.subagents, findings);
                 let found: HashSet<&str> = files.iter().map(|file| file.id.as_str()).collect();
                 if request.claimed.iter().any(|id| !found.contains(id)) {
-                    let elsewhere = transcripts_in(&paths(others), false, &mut Vec::new());
+                    let elsewhere = transcripts_in(&others, false, &mut Vec::new());
                     files.extend(elsewhere.into_iter().filter(|file| request.claimed.contains(file.id.as_str())));
                 }
                 files
@@ -142,7 +148,7 @@ impl Store for Claude {
     fn conversations(&self, request: &Request<'_>, findings: &mut Vec<Finding>) -> Vec<Native> {
         let files = self.candidates(request, findings);
         let mut read = parallel::filter_map(&files, |file| {
-            let scan = self.scan(&file.path, Extent::Row, request.scan_limit, request.progress);
+            let scan = self.scan(&file.path, Extent::Row, request.scan_limit(&file.id), request.progress);
             (!has_vanished(&scan)).then(|| (self.judge(file, &scan, request), scan.ok()))
         });
 

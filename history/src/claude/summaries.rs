@@ -57,7 +57,7 @@ impl Summaries {
         let titles = parallel::map(read, |(native, scan)| {
             let (path, scan) = (&native.parts.first()?.0.path, scan.as_deref()?);
             let leaves = folders.get(path.parent()?).filter(|_| scan.digest.may_be_summarised && is_untitled(scan))?;
-            let reach = if scan.is_whole { u64::MAX } else { title_reach(request.scan_limit) };
+            let reach = if scan.is_whole { u64::MAX } else { title_reach(request.scan_limit(&native.session.id)) };
             let key = (leaves.1, reach);
             let find = |_: Option<&_>| Ok((key, last_leaf(store, path, leaves, reach, request)?));
             leaves.0.get(self.0.get(path, (), |known| known.0 == key, find).ok()?.1.as_ref()?).cloned()

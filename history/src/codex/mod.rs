@@ -83,7 +83,8 @@ impl Codex {
             row.filter(|_| files.len() > 1).and_then(|row| files.iter().find(|file| file.is_at(&row.rollout_path)));
         let current = named.or(files.last()).filter(|current| self.may_be_in_scope(current, row, request))?;
         let latest_cwd = row.filter(|row| row.cwd_is_latest).map(|row| &row.cwd);
-        let depth = Depth { seek_move: latest_cwd.is_none(), ..Depth::new(Extent::Row, request.scan_limit) };
+        let depth =
+            Depth { seek_move: latest_cwd.is_none(), ..Depth::new(Extent::Row, request.scan_limit(&current.file.id)) };
         let scan = Some(self.scan(current.path(), depth, request.progress)).filter(|scan| !has_vanished(scan))?;
         let mut native = Native::new(&current.file, &scan, self.format(current.path()));
         // The database resolves links, so it overrules the file's spelling only when it means another directory.
@@ -116,7 +117,7 @@ impl Codex {
             let is_new =
                 |file: &&RolloutFile| native.parts.iter().all(|(part, _)| !Arc::ptr_eq(&part.path, file.path()));
             let file = walk.rollout(&base.rollout).filter(is_new).filter(|_| native.parts.len() <= MAX_BASES);
-            let depth = Depth::new(Extent::Prefix(base.len), request.scan_limit);
+            let depth = Depth::new(Extent::Prefix(base.len), request.scan_limit(&native.session.id));
             let found = file.and_then(|file| Some((file, self.scan(file.path(), depth, request.progress).ok()?)));
             if found.as_ref().is_none_or(|(_, earlier)| earlier.len < base.len) {
                 let message =
