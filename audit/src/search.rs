@@ -1,6 +1,10 @@
 //! Finding text in what people, agents and tools said.
 
-use std::{cmp::Reverse, ops::Range, sync::Arc};
+use std::{
+    cmp::Reverse,
+    ops::Range,
+    sync::{Arc, LazyLock},
+};
 
 use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
@@ -156,14 +160,11 @@ impl Audit {
     }
 }
 
-/// Whether a pattern has a capital letter that is not part of an escape such as `\S`.
+/// Whether a pattern has a capital letter that is not part of an escape such as `\S` or `\p{Greek}`.
 fn has_capital(pattern: &str) -> bool {
-    let mut is_escaped = false;
-    pattern.chars().any(|character| {
-        let was_escaped = std::mem::take(&mut is_escaped);
-        is_escaped = character == '\\' && !was_escaped;
-        character.is_uppercase() && !was_escaped
-    })
+    static ESCAPE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\\(?:[pPux]\{[^}]*\}|[pP]?.)").expect("the pattern is tested"));
+    pattern.contains(char::is_uppercase) && ESCAPE.replace_all(pattern, "").contains(char::is_uppercase)
 }
 
 /// The snippet of a passage's first match, and the part of it that matched.

@@ -85,6 +85,12 @@ const RULES: &[Rule] = {
             r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\+[rn])*((?:(?:[A-Za-z-]+: [\w,-]+|[0-9]+(?:\t|→|\\t)|[->#])?(?:\s|\\+[rn])*[A-Za-z0-9+/=]{16,}(?:\s|\\+[rn])*|(?:Proc-Type|DEK-Info): [\w,-]+(?:\s|\\+[rn])*)+[A-Za-z0-9+/=]*)",
         ),
         rule("url-password", Labelled, &["://"], r#"://[^\s:/@"'\\]{0,64}:([^\s/"'\\]{3,256})@[\w\[]"#),
+        rule(
+            "url-password",
+            Labelled,
+            &["curl "],
+            r#"curl [^|;\n]{0,200}?(?:-u|--user) \\*["']?[^\s:"']{0,64}:([^\s"'\\]{3,256})"#,
+        ),
         rule("bearer-token", Assigned, &["Bearer ", "bearer ", "Basic "], r"\w+ +([\w.~+/-]{16,}=*)"),
         rule("bearer-token", Assigned, &["ization: token ", "ization: Token "], r"\w+: \w+ +([\w.~+/-]{16,}=*)"),
         rule(
@@ -166,17 +172,14 @@ pub fn find(text: &str) -> Vec<Secret> {
             continue;
         }
         // A value under a name gives way to a provider's format that starts where it does.
-        let covering = found.last().filter(|last| trigger.start() < last.range.end);
+        let covering = found.last().filter(|last| last.range.contains(&trigger.start()));
         let may_replace = |last: &Secret| {
             last.public == 0 && last.range.start == trigger.start() && RULES[index].shape == Shape::Token
         };
         if covering.is_some_and(|last| !may_replace(last)) {
             continue;
         }
-        if let Some(mut secret) = try_rule(index, text, trigger.start(), public) {
-            if let Some(replaced) = found.pop_if(|last| trigger.start() < last.range.end) {
-                secret.range.end = secret.range.end.max(replaced.range.end);
-            }
+        if let Some(secret) = try_rule(index, text, trigger.start(), public) {
             found.push(secret);
         } else if RULES[index].shape == Shape::Token && starts_word(&text[..trigger.start()]) {
             let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.".contains(byte);
@@ -184,6 +187,13 @@ pub fn find(text: &str) -> Vec<Secret> {
             failed_until[index] = if len > LONG_WORD { trigger.start() + len } else { 0 };
         }
     }
+    // A label can stand well before its value, with other credentials in between.
+    found.sort_by_key(|secret| (secret.range.start, secret.public == 0));
+    found.dedup_by(|later, first| {
+        let overlaps = later.range.start < first.range.end;
+        first.range.end = first.range.end.max(if overlaps { later.range.end } else { 0 });
+        overlaps
+    });
     found
 }
 
@@ -231,7 +241,10 @@ fn try_rule(index: usize, text: &str, at: usize, public: usize) -> Option<Secret
     };
     let is_password = rest.trim_start_matches('_').starts_with(['p', 'P']);
     let is_real = match rule.shape {
-        Shape::Assigned => !is_placeholder(value.as_str()) && looks_random(value.as_str(), is_password),
+        Shape::Assigned => {
+            let is_chosen = is_password && looks_chosen(&rest[..value.start()], value.as_str());
+            !is_placeholder(value.as_str()) && (is_chosen || looks_random(value.as_str(), is_password))
+        }
         _ => !is_placeholder(value.as_str()),
     };
     let after = &rest[value.end()..];
@@ -310,4 +323,11 @@ fn looks_random(value: &str, is_password: bool) -> bool {
                 .all(|part| part.len() < 20 && part.starts_with(|first: char| first.is_alphabetic() || first == '_')));
     let is_long_enough = value.len() >= if is_password { 8 } else { 16 };
     value.is_ascii() && digits > 0 && letters > 0 && is_long_enough && !is_expression
+}
+
+/// Whether a password without a digit is one all the same: it is quoted or in a variable, and no name that code uses.
+fn looks_chosen(label: &str, value: &str) -> bool {
+    let is_variable = label.ends_with('=') && !label.contains(|c: char| c.is_ascii_lowercase() || c == ' ');
+    let is_word = !value.contains(['_', '.', '-', '/', ':']) && !value.to_ascii_lowercase().contains("pass");
+    (is_variable || label.ends_with(['"', '\''])) && ((is_word && value.len() >= 12) || value.contains(['!', '@', '#']))
 }

@@ -129,8 +129,9 @@ impl History {
     /// held is never lost. Fails if another `keep` holds the lock for too long.
     pub fn keep(&self, query: &Query) -> Result<Kept> {
         let (directory, mut kept) = (query.cwd.as_ref().map(Place::new), Kept::default());
-        let query = query.clone().subagents(false).scan_limit(0);
+        let query = query.clone().subagents(false);
         let mut conversations = self.listed(&query, directory.as_ref(), &Places::default(), &mut kept.findings)?;
+        conversations.truncate(query.limit.unwrap_or(usize::MAX));
         conversations.retain(|found| found.origin.is_some());
         let listed = conversations.len();
         conversations.retain(|found| !is_up_to_date(found));

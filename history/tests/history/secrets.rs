@@ -73,10 +73,23 @@ fn a_value_is_known_by_its_name() {
     check("assigned-secret", "AWS_SESSION_TOKEN={} aws", &noise(1200));
     check("assigned-secret", "password: {}", "hunter2hunter");
     check("assigned-secret", "PASSWORD='{}'", "a&b;9(Zq<7>x");
+    check("assigned-secret", "DB_PASSWORD={}", "CorrectHorseBattery");
+    check("assigned-secret", r#"connect(password="{}")"#, "Open!Sesame");
+    check("url-password", "curl -s -u admin:{} https://db", "hunter2");
     check("bearer-token", "Authorization: Bearer {}", &noise(32));
     check("bearer-token", "Authorization: token {}", &noise(32));
     check("url-password", "postgres://app:{}@db/main", "hunter2");
     check("url-password", "redis://:{}@db", "p@ssw0rd");
+}
+
+#[test]
+fn a_credential_between_a_label_and_its_value_is_masked_too() {
+    let text =
+        format!("curl -H 'Authorization: Bearer {}' https://{}:x-oauth-basic@host -u me:hunter2", noise(32), token());
+    assert_eq!(
+        mask(&text),
+        "curl -H 'Authorization: Bearer [masked]' https://ghp_…[masked]:[masked]@host -u me:[masked]"
+    );
 }
 
 #[test]
@@ -109,6 +122,8 @@ fn code_prose_and_placeholders_are_left_alone() {
         "the token 9fceb02d0ae598e95dc970b7 was parsed",
         "--password-file secrets2026.txt --token-ttl 3600",
         "postgres://user:password@localhost https://example.com:8080/a@b git@github.com:a/b",
+        r#"password: "required", password = storedCredential, "password": "confirmPassword""#,
+        "curl -u me:$TOKEN https://db | docker run -u 1000:1000",
         "Bearer authentication-is-required",
         "-----BEGIN PUBLIC KEY-----",
     ];
