@@ -11,7 +11,7 @@ from threadline import Readiness
 ROWS, COLS = 40, 120
 
 
-def type_when_ready(agent: "pexpect.spawn[bytes]", readiness: Readiness, prompt: str) -> None:
+def type_when_ready(agent: "pexpect.spawn[str]", readiness: Readiness, prompt: str) -> None:
     """Raises `not-ready`, with the reason, if a dialog opens first or half a minute passes."""
     deadline = time.monotonic() + 30
     while readiness.status().state not in ("ready", "blocked") and time.monotonic() < deadline:
@@ -24,8 +24,8 @@ def type_when_ready(agent: "pexpect.spawn[bytes]", readiness: Readiness, prompt:
 
 if __name__ == "__main__":
     _, program, text = sys.argv
-    child = pexpect.spawn(program, encoding=None, dimensions=(ROWS, COLS))
-    child.logfile_read = sys.stdout.buffer
+    child = pexpect.spawn(program, encoding="utf-8", codec_errors="replace", dimensions=(ROWS, COLS))
+    child.logfile_read = sys.stdout
     type_when_ready(child, Readiness("codex" if program == "codex" else "claude-code", COLS, ROWS), text)
     child.logfile_read = None
     child.interact()

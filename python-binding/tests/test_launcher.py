@@ -60,7 +60,7 @@ def test_the_context_file_is_prepared_examined_and_repaired(home, monkeypatch):
 def test_the_pexpect_example_types_into_a_composer_and_not_a_dialog():
     from type_when_ready import type_when_ready
 
-    with pexpect.spawn("sh", ["-c", f"printf '{COMPOSER}'; read line; echo \"got $line\""]) as agent:
+    with pexpect.spawn("sh", ["-c", f"printf '{COMPOSER}'; read line; echo \"got $line\""], encoding="utf-8") as agent:
         type_when_ready(agent, Readiness("codex"), "Fix it")
         assert agent.expect("got .*Fix it") == 0
     with pexpect.spawn("sh", ["-c", f"printf '{DIALOG}'; read line"]) as agent:
