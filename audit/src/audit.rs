@@ -68,6 +68,9 @@ impl Audit {
         }
         for home in &homes {
             let stores = home.history.stores();
+            if stores.home.path.ends_with(".claude") || stores.home.path.ends_with(".codex") {
+                return Err(invalid(format!("{} is a store: name the home that holds it", stores.home.path.display())));
+            }
             if ![&stores.home, &stores.claude_dir, &stores.codex_dir].iter().any(|store| store.path.is_dir()) {
                 return Err(invalid(format!("the home {} is not a directory", stores.home.path.display())));
             }
@@ -114,10 +117,6 @@ impl Audit {
             Some(Cow::Owned(masked)) => masked,
             _ => text,
         }
-    }
-
-    pub(crate) fn shown_title(&self, title: Option<String>) -> Option<String> {
-        title.map(|title| if self.reveal { title } else { secrets::mask_title(&title) })
     }
 }
 

@@ -4,7 +4,6 @@ use std::hash::{BuildHasher, Hash};
 
 use foldhash::{HashMap, quality::FixedState};
 use smallvec::{SmallVec, smallvec};
-use threadline_core::Time;
 
 use crate::sources::{Source, Transcript};
 
@@ -23,11 +22,11 @@ pub(crate) struct Mark {
 }
 
 impl Mark {
-    /// The mark of `content` in a transcript. A fork that names its parent gives its copies new times.
-    pub(crate) fn new(transcript: &Transcript, content: u64, at: Option<Time>) -> Mark {
+    /// The mark of `content` at a transcript's `moment`. A fork that names its parent gives its copies new moments.
+    pub(crate) fn new(transcript: &Transcript, content: u64, moment: u64) -> Mark {
         let scope = transcript.outline.scope.as_str();
         let original = transcript.outline.copied_from.as_deref().map(|parent| name((parent, content)));
-        Mark { names: smallvec![name((scope, content, at))], original }.also_known_as(transcript, content)
+        Mark { names: smallvec![name((scope, content, moment))], original }.also_known_as(transcript, content)
     }
 
     /// The mark of one of several rows that come from what this one marks.

@@ -31,6 +31,7 @@ mod pipeline;
 mod prefilter;
 mod rows;
 mod search;
+mod secrets;
 mod sources;
 mod table;
 mod tables;

@@ -32,6 +32,8 @@ pub enum Role {
     ToolInput,
     /// A tool's answer.
     ToolOutput,
+    /// Anything else that a transcript holds, such as reasoning or an attached file. Only secrets are sought there.
+    Other,
 }
 
 /// One piece of text, and where it is.
@@ -60,7 +62,7 @@ impl Scan {
                     self.spilled(source, transcript, outlet, &mut each);
                 }
             }
-            SourceKind::PromptLog(directories) => self.logged(source, directories, outlet, &mut each),
+            SourceKind::PromptLog(directories) => self.logged(source, directories, wanted, outlet, &mut each),
         }
     }
 
@@ -72,7 +74,7 @@ impl Scan {
         outlet: &mut Outlet<R>,
         each: &mut impl FnMut(Passage<'_>, &mut Outlet<R>),
     ) {
-        let (outline, mut record) = (&transcript.outline, None);
+        let outline = &transcript.outline;
         // A fork can say again what it inherited, such as "continue", so its copies are matched one for one.
         let repeats = RefCell::new(foldhash::HashMap::<u64, u32>::default());
         let numbered = |content: u64| match transcript.is_copied || outline.copied_from.is_some() {
@@ -80,12 +82,11 @@ impl Scan {
             false => content,
         };
         outlet.read(source, transcript, wanted | Wanted::CONTEXT, |event, outlet| {
+            let moment = outlet.moment;
             let mut offer = |role, text: &str, call| {
                 let mark = || {
-                    let mut mark = Mark::new(transcript, numbered(name((role, text))), event.at);
+                    let mut mark = Mark::new(transcript, numbered(name((role, text))), moment);
                     mark.original = mark.original.filter(|_| !outline.has_base);
-                    // Two conversations can be sent one prompt in the same millisecond.
-                    mark.names[0] = name((mark.names[0], &record));
                     if role == Role::Prompt {
                         let places = [Some(transcript.file.id.as_str()), transcript.cwd.as_deref()];
                         mark.names.extend(places.map(|place| typed(place, text)));
@@ -101,6 +102,7 @@ impl Scan {
                 EventKind::Prompt(prompt) if prompt.sender != Sender::Machine => {
                     offer(Role::Prompt, &prompt.text, None)
                 }
+                EventKind::Line(line) => offer(Role::Other, line, None),
                 EventKind::Reply(text) => offer(Role::Reply, text, None),
                 EventKind::ToolCall(call) => {
                     offer(Role::ToolInput, &call.input, Some(call));
@@ -110,9 +112,6 @@ impl Scan {
                 }
                 EventKind::ToolResult(result) => offer(Role::ToolOutput, result.output.as_deref().unwrap_or(""), None),
                 _ => {}
-            }
-            if let EventKind::Record(latest) = event.kind {
-                record = latest.id;
             }
         });
     }
@@ -135,7 +134,7 @@ impl Scan {
                         line: None,
                         ..Origin::new(source, transcript, at, false, 0)
                     });
-                    let mark = || Mark::new(transcript, name((path.file_name(), &text)), None);
+                    let mark = || Mark::new(transcript, name((path.file_name(), &text)), 0);
                     each(Passage { role: Role::ToolOutput, text: &text, call: None, origin, mark: &mark }, outlet);
                 }
                 Err(error) => findings.push(error.warning()),
@@ -148,11 +147,13 @@ impl Scan {
         &self,
         source: &Source,
         directories: &foldhash::HashMap<String, Arc<str>>,
+        wanted: Wanted,
         outlet: &mut Outlet<R>,
         each: &mut impl FnMut(Passage<'_>, &mut Outlet<R>),
     ) {
         let read = source.home.history.logged_prompts(source.agent, |prompt| {
             let prompt = match prompt {
+                Ok(prompt) if prompt.is_command && !wanted.contains(Wanted::LINES) => return,
                 Ok(prompt) => prompt,
                 Err(damage) => return outlet.tally.note(damage),
             };
@@ -174,7 +175,8 @@ impl Scan {
                 path: Some(source.path.clone()),
                 line: Some(prompt.line),
             });
-            each(Passage { role: Role::Prompt, text: &prompt.text, call: None, origin, mark: &mark }, outlet);
+            let role = if prompt.is_command { Role::Other } else { Role::Prompt };
+            each(Passage { role, text: &prompt.text, call: None, origin, mark: &mark }, outlet);
         });
         match read.optional() {
             Ok(len) => len.into_iter().for_each(|len| outlet.tally.count_file(len)),

@@ -9,10 +9,10 @@ use std::{
 };
 
 use threadline_core::{Code, Error, Progress, Result, parallel};
-use threadline_history::{Event, Wanted};
+use threadline_history::{Event, EventKind, Wanted};
 
 use crate::{
-    copies::{Ledger, Mark},
+    copies::{Ledger, Mark, name},
     coverage::Tally,
     sources::{Source, Transcript},
 };
@@ -33,6 +33,8 @@ pub(crate) struct Outlet<R> {
     pub(crate) tally: Tally,
     /// Whether a wrapper script is read beside the tools that it called.
     pub(crate) keeps_wrappers: bool,
+    /// What tells the current event from others like it, and stays in a copy: its record's id, or else its time.
+    pub(crate) moment: u64,
     batch: Vec<(Mark, R)>,
     bytes: usize,
     sender: SyncSender<Message<R>>,
@@ -63,12 +65,15 @@ impl<R> Outlet<R> {
         mut each: impl FnMut(Event, &mut Outlet<R>),
     ) {
         self.tally.count_file(transcript.outline.len);
-        let events = source.home.history.file_events(&transcript.file, wanted);
+        let (events, mut record) = (source.home.history.file_events(&transcript.file, wanted), None);
         for event in threadline_history::Joined::new(events).keep_wrappers(self.keeps_wrappers) {
             if !self.is_open {
                 return;
             }
-            if let Some(event) = self.tally.sift(event) {
+            if let EventKind::Record(latest) = &event.kind {
+                record = latest.id.as_ref().map(name);
+            } else if let Some(event) = self.tally.sift(event) {
+                self.moment = record.unwrap_or_else(|| name(event.at));
                 each(event, self);
             }
         }
@@ -156,8 +161,15 @@ fn work<R>(
         announce.send((source.clone(), receiver)).ok()?;
         source
     };
-    let mut outlet =
-        Outlet { tally: Tally::default(), keeps_wrappers: false, batch: Vec::new(), bytes: 0, sender, is_open: true };
+    let mut outlet = Outlet {
+        tally: Tally::default(),
+        moment: 0,
+        keeps_wrappers: false,
+        batch: Vec::new(),
+        bytes: 0,
+        sender,
+        is_open: true,
+    };
     read(&source, &mut outlet);
     outlet.flush();
     outlet.sender.send(Message::End(Box::new(outlet.tally))).ok()

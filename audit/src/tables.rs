@@ -3,12 +3,11 @@
 use std::{cmp::Reverse, sync::Arc};
 
 use foldhash::HashSet;
-use sha2::{Digest, Sha256};
 use threadline_core::{Places, Result, file::Stamp};
-use threadline_history::{EventKind, Query, Session, ToolCall, ToolStatus, Wanted, secrets};
+use threadline_history::{EventKind, Query, Session, ToolCall, ToolStatus, Wanted};
 
 use crate::{
-    Audit, FileRow, Home, PromptRow, PromptSource, SecretRow, SessionRow, Table, ToolCallRow,
+    Audit, FileRow, Home, PromptRow, PromptSource, SessionRow, Table, ToolCallRow,
     copies::{Mark, name},
     coverage::Tally,
     pipeline::Outlet,
@@ -16,9 +15,6 @@ use crate::{
     sources::Source,
     table::{Filtered, Scan},
 };
-
-/// How many bytes of a credential's SHA-256 make its fingerprint.
-const FINGERPRINT: usize = 6;
 
 impl Audit {
     /// The conversations, newest first, with exact turns. The time range admits any that it overlaps.
@@ -34,14 +30,7 @@ impl Audit {
                     let origin =
                         Origin { home: home.label.clone(), agent, id, cwd, at, subagent: false, path, line: None };
                     let Session { title, branch, turns, continuation, .. } = session;
-                    rows.push(SessionRow::new(
-                        origin,
-                        audit.shown_title(title),
-                        branch,
-                        turns,
-                        created_at,
-                        continuation,
-                    ));
+                    rows.push(SessionRow::new(origin, title, branch, turns, created_at, continuation));
                 }
             }
             Ok(rows.into_iter())
@@ -117,31 +106,7 @@ impl Audit {
         })
     }
 
-    /// The credentials in prompts, replies, tool calls, spilled tool output and the prompt logs.
-    pub fn secrets(&self) -> Table<SecretRow> {
-        Table::streamed(self, Audit::transcripts_and_logs, |scan, source, outlet| {
-            // A script can hold or print a credential that none of its tools saw.
-            outlet.keeps_wrappers = true;
-            scan.passages(source, Wanted::PROMPTS | Wanted::REPLIES | Wanted::OUTPUT, outlet, |passage, outlet| {
-                let (mut seen, mut whole) = (HashSet::default(), None);
-                for secret in secrets::find(passage.text) {
-                    let value = &passage.text[secret.range.clone()];
-                    let fingerprint = fingerprint(value);
-                    if !seen.insert(fingerprint.clone()) {
-                        continue;
-                    }
-                    let mark = whole.get_or_insert_with(|| (passage.mark)()).part(name(&fingerprint));
-                    let value = if scan.audit.reveal { value.to_owned() } else { secret.masked(passage.text) };
-                    let (bytes, tool) = (value.len(), passage.call.map(|call| call.name.clone()));
-                    let row =
-                        |origin| SecretRow::new(origin, secret.kind.into(), value, fingerprint, passage.role, tool);
-                    outlet.push(mark, passage.origin.clone().map(row), bytes);
-                }
-            });
-        })
-    }
-
-    fn transcripts_and_logs(&self, tally: &mut Tally) -> Vec<Source> {
+    pub(crate) fn transcripts_and_logs(&self, tally: &mut Tally) -> Vec<Source> {
         self.with_prompt_logs(self.transcripts(tally))
     }
 }
@@ -155,18 +120,12 @@ impl Scan {
         mut each: impl FnMut(ToolCall, Filtered<Origin>, Mark, &mut Outlet<R>),
     ) {
         let Some(transcript) = source.transcript() else { return };
-        outlet.read(source, transcript, wanted, |event, outlet| {
+        outlet.read(source, transcript, wanted | Wanted::CONTEXT, |event, outlet| {
             let origin = self.origin(source, transcript, &event);
             if let EventKind::ToolCall(call) = event.kind {
-                let mark = Mark::new(transcript, name((&call.id, &call.name)), event.at);
+                let mark = Mark::new(transcript, name((&call.id, &call.name)), outlet.moment);
                 each(*call, origin, mark, outlet);
             }
         });
     }
-}
-
-/// A private key's line breaks are spelled differently in JSON, so they are left out.
-fn fingerprint(value: &str) -> String {
-    let plain: String = value.replace("\\n", "").replace("\\r", "").split_whitespace().collect();
-    Sha256::digest(plain)[..FINGERPRINT].iter().map(|byte| format!("{byte:02x}")).collect()
 }

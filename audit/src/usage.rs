@@ -111,7 +111,7 @@ impl Audit {
         if by == GroupBy::Session {
             for (_, session) in self.listed(0, &mut Tally::default())? {
                 if let Some(index) = indexes.get(&session.id) {
-                    rows[*index as usize].title = self.shown_title(session.title);
+                    rows[*index as usize].title = session.title;
                 }
             }
         }
@@ -180,8 +180,7 @@ fn read(source: &Source, outlet: &mut Outlet<Response>) {
             model = usage.model.map(Arc::from);
         }
         let aliases = usage.alias.iter().map(name);
-        let mark =
-            aliases.fold(Mark::new(transcript, content, None), |mark, alias| mark.also_known_as(transcript, alias));
+        let mark = aliases.fold(Mark::new(transcript, content, 0), |mark, alias| mark.also_known_as(transcript, alias));
         let (at, line, by_subagent) = (event.at, event.line, event.by_subagent);
         let response =
             Response { id: usage.response, model: model.clone(), tokens: usage.tokens, at, line, by_subagent };

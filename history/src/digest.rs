@@ -13,10 +13,13 @@ use crate::{
     Event, EventKind, Findings, Header, Input, Sender, Title, Wanted,
     memory::{Bookmark, Fold, Memory, Pass, fold_forward},
     reader::{Format, NOT_UTF8, Reader},
+    secrets,
 };
 
 /// The longest title, in characters.
 const MAX_TITLE: usize = 120;
+/// How much of a text a title is made from.
+const TITLE_SOURCE: usize = 4096;
 /// How far a window grows in search of a field.
 pub(crate) const MAX_WINDOW: u64 = 16 << 20;
 /// How far from the end titles are sought, at least and at most; in between, as far as the scan limit. Claude Code
@@ -27,9 +30,10 @@ pub(crate) fn title_reach(scan_limit: u64) -> u64 {
     scan_limit.clamp(TITLE_REACH.0, TITLE_REACH.1)
 }
 
-/// Text as a title, unless it is blank.
+/// Text as a title, unless it is blank. Titles end up on shared screens, so credentials are masked, before any cut.
 pub(crate) fn title(text: &str) -> Option<String> {
-    Some(text::one_line(text, MAX_TITLE)).filter(|title| !title.is_empty())
+    Some(text::one_line(&secrets::mask(text::head(text.trim_start(), TITLE_SOURCE)), MAX_TITLE))
+        .filter(|title| !title.is_empty())
 }
 
 /// One file's facts.

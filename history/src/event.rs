@@ -27,6 +27,8 @@ bitflags::bitflags! {
         const CONTEXT = 1 << 6;
         /// The same for every line, so that none is skipped.
         const RECORDS = 1 << 7 | Wanted::CONTEXT.bits();
+        /// The same, and [`EventKind::Line`].
+        const LINES = 1 << 8 | Wanted::RECORDS.bits();
     }
 }
 
@@ -74,6 +76,8 @@ pub enum EventKind {
     Usage(Usage),
     /// The agent finished its turn.
     TurnEnded,
+    /// A whole line as it is written, after its other events.
+    Line(String),
     /// A record of a type that this version does not know.
     Unknown(String),
     /// Part of the file could not be read.

@@ -97,6 +97,8 @@ pub struct LoggedPrompt {
     pub at: Option<Time>,
     /// Its text.
     pub text: String,
+    /// Whether it is a slash command or a shell command, and so perhaps no prompt.
+    pub is_command: bool,
     /// Its line in the log.
     pub line: u64,
 }

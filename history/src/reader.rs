@@ -140,6 +140,7 @@ impl Reader {
         }
         let decoded = text::lossy(line.bytes);
         let damage = self.format.parse(&decoded, &mut sink);
+        sink.offer(Wanted::LINES, || Some(EventKind::Line(decoded.to_string())));
         if let Some(damage) = damage {
             sink.damage(describe(damage, line));
         }

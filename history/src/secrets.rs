@@ -82,11 +82,12 @@ const RULES: &[Rule] = {
             "private-key",
             Labelled,
             &["PRIVATE KEY"],
-            r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\+[rn])*((?:(?:[A-Za-z-]+: [\w,-]+|[0-9]+(?:\t|→|\\t)|[->#])?(?:\s|\\+[rn])*[A-Za-z0-9+/=]{16,}(?:\s|\\+[rn])*|(?:Proc-Type|DEK-Info): [\w,-]+(?:\s|\\+[rn])*)+[A-Za-z0-9+/=]*)",
+            r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\+[rn])*((?:(?:[A-Za-z-]+: [\w,-]+|[0-9]+(?:\t|→|\\+t|\\+u2192)|[->#])?(?:\s|\\+[rn])*[A-Za-z0-9+/=]{16,}(?:\s|\\+[rn])*|(?:Proc-Type|DEK-Info): [\w,-]+(?:\s|\\+[rn])*)+[A-Za-z0-9+/=]*)",
         ),
         rule("url-password", Labelled, &["://"], r#"://[^\s:/@"'\\]{0,64}:([^\s/"'\\]{3,256})@[\w\[]"#),
+        rule("command-password", Labelled, &["mysql"], r#"mysql\w* (?:[^|;\n]{0,200}? )?-p\\*["']?([^\s"'\\]{4,256})"#),
         rule(
-            "url-password",
+            "command-password",
             Labelled,
             &["curl "],
             r#"curl [^|;\n]{0,200}?(?:-u|--user) \\*["']?[^\s:"']{0,64}:([^\s"'\\]{3,256})"#,
@@ -118,7 +119,7 @@ const RULES: &[Rule] = {
                 "passphrase",
                 "PASSPHRASE",
             ],
-            r#"(?i:_?pass(?:w(?:or)?d|phrase)?|_pwd|secret|token|[_-]?key|apikey)(?:_(?:[0-9]{1,2}|(?i:base|dev|live|new|old|prod|production|staging|test)))?\\*["']?\]?(?: {0,4}(?:=>|:=|[:=]) {0,4}| )\\*(?:["']([!#-&(-\[\]-~]{8,128})\\*["']|["']?([!#-%*+./0-:=?-Z^_a-z|~-]{8,128}))"#,
+            r#"(?i:_?pass(?:w(?:or)?d|phrase)?|_pwd|secret|token|[_-]?key|apikey)(?:_(?:[0-9]{1,2}|(?i:base|dev|live|new|old|prod|production|staging|test)))?\\*["']?\]?(?:: \w+ = | {0,4}(?:=>|:=|[:=]) {0,4}| is | |>)\\*(?:["']([!#-&(-\[\]-~]{8,128})\\*["']|["']?([!#-%*+./0-:=?-Z^_a-z|~-]{8,128}))"#,
         ),
     ]
 };
@@ -211,14 +212,6 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     (masked + &text[from..]).into()
 }
 
-/// A title with credentials masked. One that was cut loses its last word, which could be the start of a credential.
-pub fn mask_title(title: &str) -> String {
-    match title.strip_suffix('…') {
-        Some(cut) => format!("{}…", mask(cut.trim_end_matches(|character: char| character.is_ascii_graphic()))),
-        None => mask(title).into_owned(),
-    }
-}
-
 fn try_rule(index: usize, text: &str, at: usize, public: usize) -> Option<Secret> {
     static PATTERNS: [OnceLock<Regex>; RULES.len()] = [const { OnceLock::new() }; RULES.len()];
     let (rule, (before, rest)) = (&RULES[index], text.split_at(at));
@@ -271,13 +264,15 @@ fn is_in_name(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '_' | '-' | '.')
 }
 
-/// Whether the name that `rest` ends is followed by a sign of assignment, or is an option such as `--api-key`.
+/// Whether the name that `rest` ends is followed by a sign of assignment, or is a setting such as `--api-key`.
 fn is_given_a_value(before: &str, rest: &str) -> bool {
     const REACH: usize = 32;
     let is_part = |byte: &u8| is_in_name(char::from(*byte));
     let next = rest.bytes().take(REACH).skip_while(is_part).find(|byte| !br#""'\] "#.contains(byte));
     let start = before.len() - before.bytes().rev().take(REACH).take_while(is_part).count();
-    matches!(next, Some(b':' | b'=')) || before[start..].starts_with("--")
+    let (name, after) = rest.split_at(rest.bytes().take(REACH).take_while(is_part).count());
+    let is_setting = before[start..].starts_with("--") || before[start..].contains('_') || name.contains('_');
+    matches!(next, Some(b':' | b'=' | b'>')) || is_setting || after.starts_with(" is ")
 }
 
 fn is_credentials_name(before: &str, rest: &str) -> bool {

@@ -106,7 +106,7 @@ pub struct Session {
     pub agent: Agent,
     /// The directory that it belongs to: where it started, or where the agent later moved it.
     pub cwd: Option<String>,
-    /// The person's name for it, else the agent's, else a summary, else the first prompt. At most 120 characters.
+    /// The person's name for it, else the agent's, a summary or the first prompt: masked, of at most 120 characters.
     pub title: Option<String>,
     /// The time of its latest record, else its file's.
     pub last_active_at: Time,

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use arrow_array::{RecordBatch, RecordBatchIterator, ffi_stream::FFI_ArrowArrayStream};
 use arrow_schema::{ArrowError, SchemaRef};
 use pyo3::{
+    exceptions::PyKeyboardInterrupt,
     prelude::*,
     types::{PyBytes, PyCapsule},
 };
@@ -99,7 +100,13 @@ impl Scan {
     fn stream<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {
         let (scan, schema) = (self.clone(), self.table().schema());
         let next = move |py: Python<'_>| {
-            interruptible(py, &scan.progress, || guarded(|| scan.table().arrow()))?
+            interruptible(py, &scan.progress, || guarded(|| scan.table().arrow()))
+                .inspect_err(|error| {
+                    // The reader raises an error of its own, which `except Exception` would swallow with the Ctrl-C.
+                    if error.is_instance_of::<PyKeyboardInterrupt>(py) {
+                        let _ = py.import("_thread").and_then(|thread| thread.call_method0("interrupt_main"));
+                    }
+                })?
                 .map_err(|failure| raised(py, failure))
         };
         let batches = std::iter::from_fn(move || {

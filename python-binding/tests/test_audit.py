@@ -1,3 +1,4 @@
+import contextlib
 import os
 import pickle
 import signal
@@ -67,8 +68,8 @@ def test_homes_are_labelled_and_copies_count_once(home, backup):
     calls = Audit({"old": backup, "new": home}).tool_calls()
     assert [call.home for call in calls if call.tool == "Write"] == ["new"]
     assert calls.coverage.copies == 10
-    assert threadline.usage([home, backup]).total == threadline.usage(home=home).total
-    assert [hit.role for hit in threadline.search('"café"', home=[home, backup]).hits] == ["prompt"]
+    assert threadline.usage(homes=[home, backup]).total == threadline.usage(home=home).total
+    assert [hit.role for hit in threadline.search('"café"', homes=[home, backup]).hits] == ["prompt"]
 
 
 def test_coverage_before_any_reading_is_not_empty():
@@ -80,14 +81,15 @@ def test_a_mistyped_home_is_an_error(home):
         polars.DataFrame(Audit([home / "nowhere"]).secrets())
 
 
-def test_ctrl_c_stops_a_scan(home):
+@pytest.mark.parametrize("scan", [threadline.usage, lambda: polars.DataFrame(Audit().files())])
+def test_ctrl_c_stops_a_scan(home, scan):
     # Sparse files cost no disk, and reading these to their ends would take many minutes.
     for number in range(100):
         with (home / f".claude/projects/-home-dev-shop/{number}.jsonl").open("wb") as sparse:
             sparse.truncate(1 << 36)
     threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
-    with pytest.raises(KeyboardInterrupt):
-        threadline.usage()
+    with pytest.raises(KeyboardInterrupt), contextlib.suppress(Exception):
+        scan()
 
 
 def test_dask_gives_the_single_process_answer(home, backup):
@@ -95,5 +97,5 @@ def test_dask_gives_the_single_process_answer(home, backup):
 
     with Client(n_workers=2, threads_per_worker=1, dashboard_address=None) as client:
         spread = usage_by_model(client, [str(backup), str(home)]).rows()
-    whole = threadline.usage([backup, home], by="model").rows
+    whole = threadline.usage(homes=[backup, home], by="model").rows
     assert spread == sorted((row.key, row.input, row.cache_read, row.cache_write, row.output) for row in whole)

@@ -90,6 +90,7 @@ class Audit:
         self,
         homes: Homes | StrPath | None = None,
         *,
+        home: StrPath | None = None,
         since: When | None = None,
         until: When | None = None,
         tz: str | None = None,
@@ -98,7 +99,8 @@ class Audit:
         reveal: bool = False,
     ) -> None:
         filters = options(since=since, until=until, tz=tz, cwd=cwd, agent=agent, reveal=reveal)
-        self._request = encode((_labelled(homes), filters))
+        named = [one for given in (home, homes) if given is not None for one in _labelled(given)]
+        self._request = encode((_labelled(None) if home is homes is None else named, filters))
 
     def sessions(self) -> Table[SessionRow]:
         """The conversations, newest first."""
@@ -143,8 +145,9 @@ def _labelled(homes: Homes | StrPath | None) -> list[tuple[str | None, dict[str,
 
 
 def usage(
-    home: Homes | StrPath | None = None,
+    home: StrPath | None = None,
     *,
+    homes: Homes | None = None,
     by: GroupBy = "day",
     since: When | None = None,
     until: When | None = None,
@@ -152,14 +155,15 @@ def usage(
     cwd: StrPath | None = None,
     agent: Agent | None = None,
 ) -> UsageReport:
-    """Short for `Audit(home, ...).totals(by)`."""
-    return Audit(home, since=since, until=until, tz=tz, cwd=cwd, agent=agent).totals(by)
+    """Short for `Audit(...).totals(by)`."""
+    return Audit(homes, home=home, since=since, until=until, tz=tz, cwd=cwd, agent=agent).totals(by)
 
 
 def search(
     text: str,
     *,
-    home: Homes | StrPath | None = None,
+    home: StrPath | None = None,
+    homes: Homes | None = None,
     regex: bool = False,
     limit: int | None = None,
     since: When | None = None,
@@ -168,6 +172,6 @@ def search(
     agent: Agent | None = None,
     reveal: bool = False,
 ) -> SearchResult:
-    """Short for `Audit(home, ...).search(text, ...)`."""
-    audit = Audit(home, since=since, until=until, cwd=cwd, agent=agent, reveal=reveal)
+    """Short for `Audit(...).search(text, ...)`."""
+    audit = Audit(homes, home=home, since=since, until=until, cwd=cwd, agent=agent, reveal=reveal)
     return audit.search(text, regex=regex, limit=limit)

@@ -10,12 +10,16 @@ use super::{
     Exit,
     console::{BAD, Console, GOOD, count, line, safe, with_progress},
     setting::{Conversation, Scope, Setting, agent},
-    table::{Fit, Table, age, cell},
+    table::{Fit, Table, age, cell, path_end},
 };
-use crate::{Agent, Continuation, Listing, Query, Result, Session, Severity, Verification};
+use crate::{Agent, Code, Continuation, Listing, Query, Result, Session, Severity, Verification};
 
 /// The fewest characters of an id that are shown.
 const SHORT_ID: usize = 8;
+/// The most characters of a branch or a directory that are shown.
+const MAX_LABEL: usize = 20;
+/// Where the column of directories goes.
+const DIRECTORY: usize = 3;
 
 #[derive(Debug, Args)]
 pub(super) struct List {
@@ -67,11 +71,17 @@ fn print_sessions(console: &mut Console, sessions: &[Session], with_directory: b
         ("AGE", Fit::Number),
         ("AGENT", Fit::Whole),
         ("TITLE", Fit::Flexible),
-        ("BRANCH", Fit::Flexible),
+        ("BRANCH", Fit::Spare),
         ("TURNS", Fit::Number),
         ("NEXT", Fit::Whole),
+        ("WHY", Fit::Spare),
     ];
-    columns.extend(with_directory.then_some(("DIRECTORY", Fit::Flexible)));
+    if sessions.iter().all(|session| session.reason.is_none()) {
+        columns.pop();
+    }
+    if with_directory {
+        columns.insert(DIRECTORY, ("DIRECTORY", Fit::Spare));
+    }
     let (mut table, id_len) = (Table::new(&columns), distinct_len(sessions));
     for session in sessions {
         let (next, colour) = match session.continuation {
@@ -83,13 +93,15 @@ fn print_sessions(console: &mut Console, sessions: &[Session], with_directory: b
             cell(text::head(&session.id, id_len)).fg(Color::DarkGrey),
             cell(age(session.last_active_at)),
             cell(session.agent.program()),
+            cell(path_end(session.cwd.as_deref().unwrap_or_default(), MAX_LABEL)),
             cell(session.title.as_deref().unwrap_or("(untitled)")),
-            cell(session.branch.as_deref().unwrap_or_default()).fg(Color::Cyan),
+            cell(line(session.branch.as_deref().unwrap_or_default(), MAX_LABEL)).fg(Color::Cyan),
             cell(session.turns.map_or("?".into(), |turns| turns.to_string())),
-            cell(session.reason.map_or(next.into(), |reason| format!("{next} ({reason})"))).fg(colour),
-            cell(session.cwd.as_deref().unwrap_or_default()),
+            cell(next).fg(colour),
+            cell(session.reason.map_or("", Code::as_str)).fg(colour),
         ];
-        table.add(cells.into_iter().take(columns.len()));
+        let shown = cells.into_iter().enumerate().filter(|(index, _)| with_directory || *index != DIRECTORY);
+        table.add(shown.map(|(_, cell)| cell).take(columns.len()));
     }
     table.print(console)
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{
     Args,
-    builder::{PossibleValuesParser, TypedValueParser},
+    builder::{PossibleValue, PossibleValuesParser, TypedValueParser},
 };
 
 use super::demo::Demo;
@@ -13,7 +13,7 @@ use crate::{Agent, Code, Error, History, Result, Selector, StoreOptions, Stores,
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Global options")]
 pub(super) struct StoreArgs {
-    /// Read the stores under this home, whatever the environment says. Audits take several, each as LABEL=DIR
+    /// Use the stores under this home, whatever the environment says. Audits take several, each as LABEL=DIR
     #[arg(long, global = true, value_name = "DIR")]
     home: Vec<PathBuf>,
     /// Agent Studio's state root [default: HOME/.sapiom/harness]
@@ -58,7 +58,9 @@ impl Scope {
 }
 
 pub(super) fn agent() -> impl TypedValueParser<Value = Agent> {
-    PossibleValuesParser::new(Agent::ALL.map(Agent::as_str)).try_map(|name| name.parse::<Agent>())
+    let names = Agent::ALL.map(|agent| PossibleValue::new(agent.as_str()).alias(agent.program()));
+    let by_program = |name: &str| Agent::ALL.into_iter().find(|agent| agent.program() == name);
+    PossibleValuesParser::new(names).try_map(move |name| by_program(&name).map_or_else(|| name.parse(), Ok))
 }
 
 #[derive(Debug)]

@@ -7,8 +7,10 @@ use crate::{Result, Time};
 
 /// The most characters that a cell shows, however wide the terminal is.
 const MAX_CELL: usize = 120;
-/// The columns that a heading must leave to a flexible column.
+/// The width that a flexible column keeps in any terminal, and that it gets before a spare one is shown.
 const MIN_FLEXIBLE: u16 = 8;
+const FAIR_FLEXIBLE: u16 = 28;
+const GAP: u16 = 2;
 
 /// How a column takes its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,15 +21,23 @@ pub(super) enum Fit {
     Number,
     /// It is cut when the terminal is too narrow.
     Flexible,
+    /// It is shown whole if there is room. The last ones go first.
+    Spare,
 }
 
 #[derive(Debug)]
-pub(super) struct Table(comfy_table::Table);
+pub(super) struct Table(comfy_table::Table, Vec<Fit>);
 
 /// A cell of text that may come from a transcript.
 pub(super) fn cell(text: impl AsRef<str>) -> Cell {
     // Cutting at a space would waste the end of the column.
     Cell::new(line(text.as_ref(), MAX_CELL)).set_delimiter('\n')
+}
+
+/// A path's last `chars` characters, as its end tells more than its start.
+pub(super) fn path_end(path: &str, chars: usize) -> String {
+    let start = path.char_indices().rev().nth(chars).map(|(at, cut)| at + cut.len_utf8());
+    start.map_or_else(|| path.to_owned(), |start| format!("…{}", &path[start..]))
 }
 
 impl Table {
@@ -39,15 +49,15 @@ impl Table {
         header.max_height(1);
         table.set_header(header);
         for (column, (_, fit)) in table.column_iter_mut().zip(columns) {
-            column.set_padding((0, 2)).set_constraint(match fit {
+            column.set_padding((0, GAP)).set_constraint(match fit {
                 Fit::Flexible => ColumnConstraint::LowerBoundary(Width::Fixed(MIN_FLEXIBLE)),
-                Fit::Whole | Fit::Number => ColumnConstraint::ContentWidth,
+                Fit::Whole | Fit::Number | Fit::Spare => ColumnConstraint::ContentWidth,
             });
             if *fit == Fit::Number {
                 column.set_cell_alignment(CellAlignment::Right);
             }
         }
-        Table(table)
+        Table(table, columns.iter().map(|(_, fit)| *fit).collect())
     }
 
     pub(super) fn add(&mut self, cells: impl IntoIterator<Item = Cell>) {
@@ -57,12 +67,26 @@ impl Table {
     }
 
     pub(super) fn print(mut self, console: &mut Console) -> Result<()> {
+        self.make_room();
         if console.has_colour {
             self.0.enforce_styling();
         } else if let Some(width) = self.0.width() {
             self.0.force_no_tty().set_width(width);
         }
         self.0.lines().try_for_each(|line| writeln!(console, "{}", line.trim_end()))
+    }
+
+    fn make_room(&mut self) {
+        let Some(room) = self.0.width() else { return };
+        let need =
+            |(width, fit): (u16, &Fit)| GAP + if *fit == Fit::Flexible { width.min(FAIR_FLEXIBLE) } else { width };
+        let mut needs: Vec<u16> = self.0.column_max_content_widths().into_iter().zip(&self.1).map(need).collect();
+        for index in (0..needs.len()).rev().filter(|index| self.1[*index] == Fit::Spare) {
+            if let Some(column) = self.0.column_mut(index).filter(|_| needs.iter().sum::<u16>() > room) {
+                column.set_constraint(ColumnConstraint::Hidden);
+                needs[index] = 0;
+            }
+        }
     }
 }
 

@@ -68,3 +68,13 @@ fn a_cycle_of_parents_ends() {
     home.codex(2, &[spawned(2, 1), counted(2, 2)]);
     assert_eq!(audit(&home).usage(GroupBy::Session).unwrap().total.output, 3);
 }
+
+#[test]
+fn a_claude_fork_that_gives_its_copies_new_times_repeats_nothing() {
+    let home = Home::new();
+    let inherited = [user(1, "before"), call(2, "Bash", json!({"command": "ls"}))];
+    home.claude(1, &inherited);
+    home.claude(2, &inherited.map(|record| record.with(json!({"timestamp": at(30)}))));
+    home.check("prompts", rows(audit(&home).prompts()), json!([{"id": id(1)}]));
+    home.check("calls", rows(audit(&home).tool_calls()), json!([{"id": id(1)}]));
+}

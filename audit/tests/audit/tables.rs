@@ -120,14 +120,10 @@ fn no_table_shows_a_credential_unless_asked() {
     let home = leaky_home();
     for reveal in [false, true] {
         let audit = audit_of(&[&home], json!({"reveal": reveal})).unwrap();
-        let answers = [
-            rows(audit.sessions()),
-            rows(audit.prompts()),
-            rows(audit.tool_calls_with_output()),
-            rows(audit.files()),
-            rows(audit.secrets()),
-            json!(audit.usage(threadline_audit::GroupBy::Session).unwrap()),
-        ];
+        let answers =
+            [rows(audit.prompts()), rows(audit.tool_calls_with_output()), rows(audit.files()), rows(audit.secrets())];
+        let titled = json!([rows(audit.sessions()), audit.usage(threadline_audit::GroupBy::Session).unwrap()]);
+        assert!(!titled.to_string().contains(&noise(8)), "{titled}");
         answers.iter().for_each(|answer| assert_eq!(answer.to_string().contains(&noise(8)), reveal, "{answer}"));
     }
 }
@@ -141,4 +137,31 @@ fn a_credential_that_only_a_wrapper_script_holds_is_found() {
     let ended = item("custom_tool_call_output", json!({"call_id": "w", "output": token()}));
     home.codex(1, &[meta(1, json!({})), script, run, ended]);
     home.check("rows", rows(audit(&home).secrets()), each("role", &["tool-input", "tool-output"]));
+}
+
+#[test]
+fn a_secret_outside_prompts_replies_and_tools_is_found_once() {
+    let home = Home::new();
+    let edited = |number| result(number, 1, "done", false).with(json!({"toolUseResult": {"originalFile": token()}}));
+    let signed = reply(4, "ok").with(json!({"signature": format!("{}-sk-{}", noise(64), noise(64))}));
+    home.claude(1, &[call(1, "Edit", json!({})), edited(2), edited(3), signed]);
+    home.jsonl(".claude/history.jsonl", &[json!({"display": format!("!export GH={}", token())})]);
+    home.check(
+        "rows",
+        rows(audit(&home).secrets()),
+        json!([{"role": "other", "line": 2}, {"role": "other", "line": 1}]),
+    );
+    home.check("prompts", rows(audit(&home).prompts()), json!([]));
+}
+
+#[test]
+fn a_persons_own_command_is_one_call_whichever_way_codex_records_it() {
+    let told = "<user_shell_command>\n<command>\nmake\n</command>\n<result>\nExit code: 2\nOutput:\n</result>";
+    let ran = completed("CommandExecution", json!({"command": ["make"], "source": "user_shell", "exit_code": 2}));
+    for records in [vec![message("user", told)], vec![ran, message("user", told)]] {
+        let home = Home::new();
+        home.codex(1, &[thread(1, &["one"]), records].concat());
+        let expected = json!([{"tool": "user-shell", "command": "make", "status": "error"}]);
+        home.check("calls", rows(audit(&home).tool_calls()), expected);
+    }
 }

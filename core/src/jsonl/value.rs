@@ -42,7 +42,7 @@ impl<'a> Json<'a> {
 
     /// A whole number that is not negative.
     pub fn number(self) -> Option<u64> {
-        self.raw().parse().ok()
+        self.raw().strip_suffix(".0").unwrap_or(self.raw()).parse().ok()
     }
 
     /// A string as it is spelled, escapes and all; empty for anything else. For ids, names of types and prefixes.

@@ -11,7 +11,7 @@ use threadline_core::{Code, Error, Finding, Places, Result};
 
 pub(crate) use self::compact::compact;
 use self::{gist::Gist, page::Page};
-use crate::{History, Selector, Session, SessionKind, Wanted, secrets::mask_title};
+use crate::{History, Selector, Session, SessionKind, Wanted};
 
 /// The characters that a token is taken to be.
 const CHARS_PER_TOKEN: usize = 4;
@@ -87,7 +87,6 @@ impl History {
         let summary = self.studio().summary(found.elsewhere.host_ids());
         let page = Page::new(&found, &gist, summary).fitted(options.max_tokens.saturating_mul(CHARS_PER_TOKEN));
         findings.extend_from_slice(gist.findings.as_slice());
-        found.session.title = found.session.title.as_deref().map(mask_title);
         Ok(Briefing {
             text: page.text(),
             turns_kept: page.turns_kept(),

@@ -9,7 +9,7 @@ use super::{
     gist::{Gist, GistTurn},
 };
 use crate::{
-    secrets::{mask, mask_title},
+    secrets::mask,
     union::{Conversation, Origin},
 };
 
@@ -114,7 +114,7 @@ fn identity(found: &Conversation, gist: &Gist, turns: u32) -> String {
         .created_at
         .map_or(format!("until {}", session.last_active_at), |start| format!("{start} to {}", session.last_active_at));
     let facts = [
-        ("Title", session.title.as_deref().map(mask_title)),
+        ("Title", session.title.clone()),
         ("Branch", session.branch.clone()),
         ("Directory", session.cwd.clone()),
         ("Coding agent", Some(session.agent.label().to_owned())),

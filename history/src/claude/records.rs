@@ -344,9 +344,8 @@ pub(super) fn logged_prompt(line: Json<'_>) -> Option<crate::LoggedPrompt> {
     let mut text = line.get("display").string()?;
     // Built-in commands and shell escapes are logged too, and look like custom commands.
     let first_word = text.split_whitespace().next()?;
-    if first_word.starts_with('!') || first_word.strip_prefix('/').is_some_and(|name| !name.contains('/')) {
-        return None;
-    }
+    let is_command =
+        first_word.starts_with('!') || first_word.strip_prefix('/').is_some_and(|name| !name.contains('/'));
     for (number, pasted) in line.get("pastedContents").entries() {
         let start =
             text.find(&format!("[Pasted text #{number} ")).or_else(|| text.find(&format!("[Pasted text #{number}]")));
@@ -362,6 +361,7 @@ pub(super) fn logged_prompt(line: Json<'_>) -> Option<crate::LoggedPrompt> {
         cwd: line.get("project").string(),
         at,
         text,
+        is_command,
         line: 0,
     })
 }

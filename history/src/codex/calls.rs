@@ -11,7 +11,7 @@ use super::records::{Item, Payload};
 use crate::{
     EventKind, FileAction, ToolCall, ToolResult, ToolStatus, Wanted,
     reader::Sink,
-    tools::{USER_SHELL, text_of},
+    tools::{USER_SHELL, between, text_of},
 };
 
 /// How many calls are remembered. A command that runs on in the background completes long after its output.
@@ -22,9 +22,13 @@ const EXIT_CODES: &[&str] = &["Process exited with code ", "Exit code: "];
 const FAILURES: &[&str] = &["Script failed", "apply_patch verification failed", "failed to parse", "unsupported call"];
 const REFUSALS: &[&str] = &["rejected by user", "patch rejected", "command rejected", "aborted by user"];
 
-/// The calls that the model made, with the outcome that a completion event gave.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Calls(HashMap<String, Option<ToolStatus>>);
+pub(super) struct Calls {
+    /// The calls that the model made, with the outcome that a completion event gave.
+    made: HashMap<String, Option<ToolStatus>>,
+    /// Whether a completion event has told of the person's own command, which a message then repeats.
+    has_told_shell: bool,
+}
 
 impl Calls {
     pub(super) fn model_item(&mut self, item: &Payload<'_>, cwd: &Option<String>, sink: &mut Sink<'_>) {
@@ -45,13 +49,26 @@ impl Calls {
             "local_shell_call" => call("local_shell", item.action),
             "web_search_call" => return finished(call("web_search", item.action), ToolStatus::Ok, String::new, sink),
             "function_call_output" | "custom_tool_call_output" => return self.output(id, item.output, sink),
+            "message" => return self.user_shell(item.content, cwd, sink),
             _ => return,
         };
-        if self.0.len() >= MAX_REMEMBERED {
-            self.0.clear();
+        if self.made.len() >= MAX_REMEMBERED {
+            self.made.clear();
         }
-        self.0.insert(id.to_owned(), None);
+        self.made.insert(id.to_owned(), None);
         sink.push(EventKind::ToolCall(Box::new(call)));
+    }
+
+    /// Old versions record a command that the person ran only in the message that tells the model of it.
+    fn user_shell(&mut self, content: Json<'_>, cwd: &Option<String>, sink: &mut Sink<'_>) {
+        let is_one = text::head(content.raw(), STATUS_REACH).contains(r#""<user_shell_command>"#);
+        if !is_one || std::mem::take(&mut self.has_told_shell) {
+            return;
+        }
+        let told = text_of(content);
+        let [command, result] = ["command", "result"].map(|tag| between(&told, tag).unwrap_or_default().trim());
+        let call = ToolCall::new(USER_SHELL, USER_SHELL, command.to_owned(), cwd.clone());
+        finished(ToolCall { command: Some(command.to_owned()), ..call }, by_heading(result), || result.into(), sink);
     }
 
     fn output(&self, id: &str, output: Json<'_>, sink: &mut Sink<'_>) {
@@ -59,7 +76,7 @@ impl Calls {
         let wrapped = output.word().starts_with(r#"{\"output\":"#).then(|| output.text()).flatten();
         let wrapped = Json::of(wrapped.as_deref().unwrap_or_default());
         let status =
-            self.0.get(id).copied().flatten().unwrap_or_else(|| match wrapped.get("metadata").get("exit_code") {
+            self.made.get(id).copied().flatten().unwrap_or_else(|| match wrapped.get("metadata").get("exit_code") {
                 code if code.is_present() => by_exit_code(code.raw()),
                 _ => by_heading(output.raw()),
             });
@@ -71,7 +88,7 @@ impl Calls {
 
     /// A legacy rollout's completion event.
     pub(super) fn ended(&mut self, event: &Payload<'_>) {
-        if let Some(status) = self.0.get_mut(event.call_id.word()) {
+        if let Some(status) = self.made.get_mut(event.call_id.word()) {
             let has_failed = event.result.get("Err").is_present() || event.result.get("Ok").get("isError").is_true();
             *status = if has_failed { Some(ToolStatus::Error) } else { by_status(event.status) };
         }
@@ -86,7 +103,7 @@ impl Calls {
             Some(ToolStatus::Ok) | None if item.exit_code.is_present() => Some(by_exit_code(item.exit_code.raw())),
             status => status,
         };
-        if let Some(known) = self.0.get_mut(item.id.word()) {
+        if let Some(known) = self.made.get_mut(item.id.word()) {
             return *known = status;
         }
         let status = status.unwrap_or(ToolStatus::Unknown);
@@ -99,8 +116,8 @@ impl Calls {
         };
         match item.r#type.word() {
             "CommandExecution" => {
-                let mut call =
-                    call(if item.source.word() == "user_shell" { USER_SHELL } else { "exec_command" }, item.command);
+                self.has_told_shell = item.source.word() == "user_shell";
+                let mut call = call(if self.has_told_shell { USER_SHELL } else { "exec_command" }, item.command);
                 call.run(item.command);
                 finished(call, status, || text_of(item.aggregated_output), sink);
             }

@@ -54,7 +54,7 @@ pub(super) struct Payload<'a> {
     model: Json<'a>,
     role: Json<'a>,
     kind: Json<'a>,
-    content: Json<'a>,
+    pub(super) content: Json<'a>,
     message: Json<'a>,
     num_turns: Json<'a>,
     item: Object<Item<'a>>,
@@ -312,7 +312,8 @@ impl Format for Rollout {
             b"user_message" | b"UserMessage" | b"thread_rolled_back" => Wanted::PROMPTS,
             b"agent_message" | b"AgentMessage" | b"task_complete" => Wanted::REPLIES,
             b"token_usage_record" | b"token_count" | b"task_started" => Wanted::USAGE,
-            b"function_call"
+            b"input_text"
+            | b"function_call"
             | b"custom_tool_call"
             | b"local_shell_call"
             | b"web_search_call"
@@ -341,6 +342,13 @@ impl Format for Rollout {
 /// The format of `history.jsonl`, which logs what was typed in the terminal interface.
 pub(super) fn logged_prompt(line: Json<'_>) -> Option<LoggedPrompt> {
     let at = line.get("ts").number().map(|seconds| Time::from_millis((seconds as i64).saturating_mul(1000)));
-    let text = line.get("text").string().filter(|text| !text.starts_with('!'))?;
-    Some(LoggedPrompt { id: line.get("session_id").string(), cwd: None, at, text, line: 0 })
+    let text = line.get("text").string()?;
+    Some(LoggedPrompt {
+        id: line.get("session_id").string(),
+        cwd: None,
+        at,
+        is_command: text.starts_with('!'),
+        text,
+        line: 0,
+    })
 }

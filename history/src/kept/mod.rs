@@ -24,7 +24,6 @@ use crate::{
     brief::compact,
     memory::Memory,
     reader::Part,
-    secrets::mask_title,
     store::tolerate,
     transcript::Turns,
     union::{Conversation, Origin, Trace},
@@ -201,7 +200,7 @@ impl History {
             agent: session.agent,
             id: session.id.clone(),
             cwd: session.cwd.clone(),
-            title: session.title.as_deref().map(mask_title),
+            title: session.title.clone(),
             branch: session.branch.clone(),
             created_at: session.created_at,
             last_active_at: session.last_active_at,
@@ -221,9 +220,8 @@ fn source_bytes(found: &Conversation) -> u64 {
 
 fn is_up_to_date(found: &Conversation) -> bool {
     let has_not_changed = |kept: &Arc<KeptRecord>| {
-        let title = found.session.title.as_deref().map(mask_title);
         (kept.trace.last_active_at, kept.source_bytes, &kept.trace.title)
-            == (found.session.last_active_at, source_bytes(found), &title)
+            == (found.session.last_active_at, source_bytes(found), &found.session.title)
     };
     found.origin == Some(Origin::Kept) || found.elsewhere.kept.as_ref().is_some_and(has_not_changed)
 }

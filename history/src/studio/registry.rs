@@ -62,7 +62,11 @@ pub(super) fn read(path: &Path) -> Result<(Arc<[RegistryRow]>, Vec<Finding>)> {
         Finding::new(Code::Damaged, message).with_path(path).with_remedy(remedy)
     };
     let items: Vec<Json<'_>> = serde_json::from_str(&content).map_err(|error| {
-        let what = if bytes.starts_with(&[0xff, 0xfe]) { "is UTF-16, not UTF-8" } else { "is not a JSON array" };
+        let what = match bytes.as_slice() {
+            [0xff, 0xfe, ..] => "is UTF-16, not UTF-8",
+            _ if error.is_data() => "is not a JSON array",
+            _ => "is not valid JSON",
+        };
         damaged(format!("the registry {what} (line {}, column {})", error.line(), error.column()))
     })?;
     let (mut rows, mut findings, mut seen) = (Vec::new(), crate::Findings::default(), foldhash::HashSet::default());

@@ -192,3 +192,11 @@ fn subagents_of_every_layout_are_listed_only_on_request() {
     let expected = json!([{"kind": "conversation"}, sub(&id(2)), sub("agent-new"), sub("agent-old")]);
     home.check("asked", home.list(Query::in_dir(home.path("$APP")).subagents(true))["sessions"].take(), expected);
 }
+
+#[test]
+fn the_rows_within_a_limit_have_exact_turns() {
+    let home = Home::new();
+    home.claude(1, &chat(&["old"]));
+    home.claude(2, &chat(&["one", "two", "three"]));
+    home.check("rows", home.list(Query::all().limit(1))["sessions"].clone(), json!([{"id": id(2), "turns": 3}]));
+}

@@ -2,9 +2,9 @@
 
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::json;
-use threadline_history::secrets::{find, mask, mask_title};
+use threadline_history::secrets::{find, mask};
 
-use crate::home::{noise, token};
+use crate::home::{Home, chat, noise, token};
 
 /// `value` is found, and nothing else, where `setting` has `{}`: in plain text and in JSON.
 #[track_caller]
@@ -68,6 +68,11 @@ fn a_value_is_known_by_its_name() {
         "apiKey := \"{}\"",
         "deploy --token {} --yes",
         "deploy --api-key '{}'",
+        "const apiKey: string = \"{}\";",
+        "aws configure set aws_secret_access_key {}",
+        "ENV API_KEY {}",
+        "<password>{}</password>",
+        "the password is {}",
     ];
     settings.into_iter().for_each(|setting| check("assigned-secret", setting, &noise(32)));
     check("assigned-secret", "AWS_SESSION_TOKEN={} aws", &noise(1200));
@@ -75,7 +80,8 @@ fn a_value_is_known_by_its_name() {
     check("assigned-secret", "PASSWORD='{}'", "a&b;9(Zq<7>x");
     check("assigned-secret", "DB_PASSWORD={}", "CorrectHorseBattery");
     check("assigned-secret", r#"connect(password="{}")"#, "Open!Sesame");
-    check("url-password", "curl -s -u admin:{} https://db", "hunter2");
+    check("command-password", "mysql -uroot -p{} shop", "hunter2");
+    check("command-password", "curl -s -u admin:{} https://db", "hunter2");
     check("bearer-token", "Authorization: Bearer {}", &noise(32));
     check("bearer-token", "Authorization: token {}", &noise(32));
     check("url-password", "postgres://app:{}@db/main", "hunter2");
@@ -124,6 +130,7 @@ fn code_prose_and_placeholders_are_left_alone() {
         "postgres://user:password@localhost https://example.com:8080/a@b git@github.com:a/b",
         r#"password: "required", password = storedCredential, "password": "confirmPassword""#,
         "curl -u me:$TOKEN https://db | docker run -u 1000:1000",
+        "mysql -u root -p shop --port=3306; the password is required",
         "Bearer authentication-is-required",
         "-----BEGIN PUBLIC KEY-----",
     ];
@@ -131,9 +138,14 @@ fn code_prose_and_placeholders_are_left_alone() {
 }
 
 #[test]
-fn a_cut_title_loses_the_start_of_a_credential() {
-    assert_eq!(mask_title(&format!("use {}…", &token()[..12])), "use …");
-    assert_eq!(mask_title(&format!("use {}", token())), "use ghp_…[masked]");
+fn a_title_is_masked_before_it_is_cut() {
+    let key = format!("1\t-----BEGIN PRIVATE {}-----\n2\t{}", "KEY", noise(64));
+    for prompt in [format!("{} {}", "word ".repeat(20), token()), key] {
+        let home = Home::new();
+        home.claude(1, &chat(&[&prompt]));
+        let title = home.rows()[0]["title"].to_string();
+        assert!(title.contains("[masked]") && !title.contains(&noise(8)), "{title}");
+    }
 }
 
 /// Reading to the end of the word from each trigger would take hours.

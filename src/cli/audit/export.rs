@@ -22,12 +22,17 @@ use crate::{
 
 /// The rows that a table for people lays out together. Their widths must be known before the first is printed.
 const PAGE: usize = 1000;
+/// The most characters of a path that it shows.
+const MAX_PATH: usize = 40;
 
 #[derive(Debug, Args)]
 pub(in crate::cli) struct Export {
     table: Name,
     /// Only the conversations in and under this directory [default: all]
     dir: Option<PathBuf>,
+    /// Every directory, as without DIR
+    #[arg(long = "all", short = 'a', conflicts_with = "dir")]
+    _all: bool,
     /// How to print it. A table shows the main columns, and the others show all
     #[arg(long, value_enum, default_value_t, conflicts_with = "json")]
     format: Format,
@@ -123,12 +128,17 @@ impl Printer<'_> {
     }
 
     fn pages<R: Row>(&mut self, rows: &mut Table<R>, main: &[&str]) -> Result<()> {
-        let names = ["at", "agent", "id"].iter().chain(main);
+        let names = ["id", "at", "agent"].iter().chain(main);
         let shown: Vec<usize> =
             names.filter_map(|name| R::COLUMNS.iter().position(|column| column.name == *name)).collect();
         let headings: Vec<_> =
             shown.iter().map(|index| R::COLUMNS[*index].name.replace('_', " ").to_uppercase()).collect();
-        let fit = |index: &usize| if R::COLUMNS[*index].kind == CellKind::Count { Fit::Number } else { Fit::Flexible };
+        let fit = |index: &usize| match (R::COLUMNS[*index].name, R::COLUMNS[*index].kind) {
+            (_, CellKind::Count) => Fit::Number,
+            ("at" | "agent" | "id", _) => Fit::Spare,
+            ("title" | "text" | "command" | "output" | "file" | "cwd", _) => Fit::Flexible,
+            _ => Fit::Whole,
+        };
         let columns: Vec<_> = headings.iter().map(String::as_str).zip(shown.iter().map(fit)).collect();
         loop {
             let (mut page, mut len) = (table::Table::new(&columns), 0);
@@ -138,6 +148,7 @@ impl Printer<'_> {
                 page.add(shown.iter().map(|index| match R::COLUMNS[*index].name {
                     "at" => cell(threadline_core::text::head(&cells[*index], 16).replace('T', " ")),
                     "id" => cell(threadline_core::text::head(&cells[*index], 13)),
+                    "file" | "cwd" => cell(table::path_end(&cells[*index], MAX_PATH)),
                     _ => cell(&cells[*index]),
                 }));
                 len += 1;

@@ -10,7 +10,7 @@ use clap::{
 };
 use comfy_table::{Attribute, Color};
 use indicatif::{DecimalBytes, HumanCount};
-use threadline_core::text;
+use threadline_core::{Place, text};
 
 pub(super) use self::export::Export;
 use super::{
@@ -73,6 +73,9 @@ fn print_coverage(console: &mut Console, coverage: &Coverage, findings: &[Findin
 pub(super) struct Usage {
     /// Only the conversations in and under this directory [default: all]
     dir: Option<PathBuf>,
+    /// Every directory, as without DIR
+    #[arg(long = "all", short = 'a', conflicts_with = "dir")]
+    _all: bool,
     /// What each row adds up
     #[arg(long, default_value = "day", value_parser = grouping())]
     by: GroupBy,
@@ -100,7 +103,7 @@ fn print_usage(console: &mut Console, report: &UsageReport, by: GroupBy) -> Resu
         _ => text::name(&by).to_uppercase(),
     };
     let numbers = ["INPUT", "CACHE READ", "CACHE WRITE", "OUTPUT"].map(|name| (name, Fit::Number));
-    let mut table = Table::new(&[&[(key.as_str(), Fit::Flexible)], &numbers[..], &[("", Fit::Whole)]].concat());
+    let mut table = Table::new(&[&[(key.as_str(), Fit::Flexible)], &numbers[..], &[("", Fit::Spare)]].concat());
     let counts = |tokens: Tokens| {
         [tokens.input, tokens.cache_read, tokens.cache_write, tokens.output]
             .map(|count| cell(HumanCount(count).to_string()))
@@ -135,7 +138,9 @@ pub(super) struct Search {
 impl Search {
     pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
         let directory = self.scope.directory(setting);
-        let wider = if directory.is_some() { " in or under this directory. Try --all" } else { "" };
+        let place =
+            directory.as_ref().map(|directory| line(&Place::new(directory).real().to_string_lossy(), usize::MAX));
+        let wider = place.map(|place| format!(" in or under {place}. Try --all")).unwrap_or_default();
         let audit = self.filters.audit(directory, setting)?;
         let options = SearchOptions { regex: self.regex, limit: self.limit.or((!console.json).then_some(20)) };
         let result = with_progress(|progress| audit.with_progress(progress).search(&self.text, &options))?;

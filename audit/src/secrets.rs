@@ -1,0 +1,72 @@
+//! The `secrets` table.
+
+use std::ops::Range;
+
+use foldhash::HashSet;
+use sha2::{Digest, Sha256};
+use threadline_history::{Wanted, secrets};
+
+use crate::{
+    Audit, Role, SecretRow, Table,
+    copies::name,
+    pipeline::Outlet,
+    sources::Source,
+    table::{Filtered, Scan},
+};
+
+/// How many bytes of a credential's SHA-256 make its fingerprint.
+const FINGERPRINT: usize = 6;
+/// So many of base64's characters beside a match show that it is chance, inside a signature or an image.
+const BASE64_RUN: usize = 32;
+
+impl Audit {
+    /// The credentials anywhere in the transcripts, in spilled tool output and in the prompt logs.
+    pub fn secrets(&self) -> Table<SecretRow> {
+        Table::streamed(self, Audit::transcripts_and_logs, read)
+    }
+}
+
+/// Whole lines repeat what prompts, replies and tools hold, so they give a row only for what none of those does.
+fn read(scan: &Scan, source: &Source, outlet: &mut Outlet<Filtered<SecretRow>>) {
+    let (mut in_passages, mut in_lines, mut others) = (HashSet::default(), HashSet::default(), Vec::new());
+    // A script can hold or print a credential that none of its tools saw.
+    outlet.keeps_wrappers = true;
+    scan.passages(source, Wanted::all(), outlet, |passage, outlet| {
+        let (mut in_this, mut whole) = (HashSet::default(), None);
+        let is_line = passage.role == Role::Other;
+        for secret in secrets::find(passage.text) {
+            let value = &passage.text[secret.range.clone()];
+            let fingerprint = fingerprint(value);
+            let (key, seen) = (name(&fingerprint), if is_line { &mut in_lines } else { &mut in_this });
+            if (is_line && is_in_base64(passage.text, &secret.range)) || !seen.insert(key) {
+                continue;
+            }
+            let mark = whole.get_or_insert_with(|| (passage.mark)()).part(key);
+            let value = if scan.audit.reveal { value.to_owned() } else { secret.masked(passage.text) };
+            let (bytes, tool) = (value.len(), passage.call.map(|call| call.name.clone()));
+            let row = |origin| SecretRow::new(origin, secret.kind.into(), value, fingerprint, passage.role, tool);
+            let row = passage.origin.clone().map(row);
+            if is_line {
+                others.push((key, mark, row, bytes));
+            } else {
+                in_passages.insert(key);
+                outlet.push(mark, row, bytes);
+            }
+        }
+    });
+    others.retain(|(key, ..)| !in_passages.contains(key));
+    others.into_iter().for_each(|(_, mark, row, bytes)| outlet.push(mark, row, bytes));
+}
+
+fn is_in_base64(text: &str, found: &Range<usize>) -> bool {
+    let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/-_".contains(byte);
+    let before = text[..found.start].bytes().rev().take(BASE64_RUN).take_while(is_part).count();
+    before + text[found.end..].bytes().take(BASE64_RUN).take_while(is_part).count() >= BASE64_RUN
+}
+
+/// A private key's line breaks and tabs are spelled differently in JSON, so they are left out.
+fn fingerprint(value: &str) -> String {
+    let mut plain = value.replace("\\n", "").replace("\\r", "").replace("\\t", "");
+    plain.retain(|character| !character.is_whitespace() && character != '\\');
+    Sha256::digest(plain)[..FINGERPRINT].iter().map(|byte| format!("{byte:02x}")).collect()
+}
