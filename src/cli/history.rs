@@ -10,12 +10,10 @@ use super::{
     Exit,
     console::{BAD, Console, GOOD, count, line, safe, with_progress},
     setting::{Conversation, Scope, Setting, agent},
-    table::{Fit, Table, age, cell, path_end},
+    table::{Fit, SHORT_ID, Table, age, cell, path_end},
 };
 use crate::{Agent, Code, Continuation, Listing, Query, Result, Session, Severity, Verification};
 
-/// The fewest characters of an id that are shown.
-const SHORT_ID: usize = 8;
 /// The most characters of a branch or a directory that are shown.
 const MAX_LABEL: usize = 20;
 /// Where the column of directories goes.
@@ -106,7 +104,7 @@ fn print_sessions(console: &mut Console, sessions: &[Session], with_directory: b
     table.print(console)
 }
 
-/// How much of the ids tells them apart. Codex's start with their time, so neighbours share much of it.
+/// How much of the ids tells them apart.
 fn distinct_len(sessions: &[Session]) -> usize {
     let mut ids: Vec<&str> = sessions.iter().map(|session| session.id.as_str()).collect();
     ids.sort_unstable();

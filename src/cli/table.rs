@@ -5,11 +5,13 @@ use comfy_table::{Attribute, Cell, CellAlignment, ColumnConstraint, ContentArran
 use super::console::{Console, line};
 use crate::{Result, Time};
 
+/// The characters of an id that are shown. Codex's start with their time, and this much reaches the millisecond.
+pub(super) const SHORT_ID: usize = 13;
 /// The most characters that a cell shows, however wide the terminal is.
 const MAX_CELL: usize = 120;
 /// The width that a flexible column keeps in any terminal, and that it gets before a spare one is shown.
 const MIN_FLEXIBLE: u16 = 8;
-const FAIR_FLEXIBLE: u16 = 28;
+const FAIR_FLEXIBLE: u16 = 16;
 const GAP: u16 = 2;
 
 /// How a column takes its place.

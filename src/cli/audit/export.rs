@@ -147,7 +147,7 @@ impl Printer<'_> {
                 let cells: Vec<_> = row.cells().map(spelled).collect();
                 page.add(shown.iter().map(|index| match R::COLUMNS[*index].name {
                     "at" => cell(threadline_core::text::head(&cells[*index], 16).replace('T', " ")),
-                    "id" => cell(threadline_core::text::head(&cells[*index], 13)),
+                    "id" => cell(threadline_core::text::head(&cells[*index], table::SHORT_ID)),
                     "file" | "cwd" => cell(table::path_end(&cells[*index], MAX_PATH)),
                     _ => cell(&cells[*index]),
                 }));

@@ -17,7 +17,7 @@ use super::{
     Exit,
     console::{BOLD, Console, DIM, NOTABLE, count, line, with_progress},
     setting::{Scope, Setting, agent},
-    table::{Fit, Table, age, cell},
+    table::{Fit, SHORT_ID, Table, age, cell},
 };
 use crate::{
     Agent, Finding, Result, Tokens,
@@ -110,7 +110,8 @@ fn print_usage(console: &mut Console, report: &UsageReport, by: GroupBy) -> Resu
     };
     let largest = report.rows.iter().map(|row| row.tokens.total()).fold(1, u64::max);
     for row in &report.rows {
-        let key = row.title.as_ref().map_or(row.key.clone(), |title| format!("{} {title}", text::head(&row.key, 13)));
+        let key =
+            row.title.as_ref().map_or(row.key.clone(), |title| format!("{} {title}", text::head(&row.key, SHORT_ID)));
         let bar = "█".repeat(row.tokens.total().saturating_mul(BAR).div_ceil(largest) as usize);
         table.add([cell(key)].into_iter().chain(counts(row.tokens)).chain([cell(bar).fg(Color::Cyan)]));
     }
