@@ -14,7 +14,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
                 readiness.resize(cols.into(), rows.into());
             }
             readiness.feed(chunk, at);
-            assert!(readiness.submit("go", at).is_err() || readiness.status(at).state != State::Blocked);
+            let writes = readiness.submit("go", at).is_ok_and(|step| !step.data.is_empty());
+            assert!(!writes || readiness.status(at).state != State::Blocked);
         }
         readiness.exit_tail();
     }

@@ -37,8 +37,16 @@ export class Readiness {
     return callSync(this.#native, "status", atMs);
   }
 
-  /** The writes that send `text` as one prompt. Throws `not-ready` in any state but `ready`. */
-  submit(text: string, atMs: number = performance.now()): InputWrite[] {
+  /** The state now, if typing is safe. Otherwise it throws `not-ready` with the reason. */
+  requireReady(atMs: number = performance.now()): Status {
+    return callSync(this.#native, "requireReady", atMs);
+  }
+
+  /**
+   * The next step of sending `text` as one prompt. Write its `data`, go on feeding output, and call again after
+   * `againInMs`, until that is null. Throws `not-ready` if the paste or Enter would not reach a live composer.
+   */
+  submit(text: string, atMs: number = performance.now()): InputWrite {
     return callSync(this.#native, "submit", text, atMs);
   }
 

@@ -98,7 +98,7 @@ export type ContextState = "absent" | "current" | "legacy" | "malformed" | "unus
 /** What a repair does to a file. */
 export type RepairAction = "migrate" | "rebuild" | "sweep";
 /** What a piece of text is. */
-export type Role = "prompt" | "reply" | "tool-input" | "tool-output";
+export type Role = "prompt" | "reply" | "tool-input" | "tool-output" | "other";
 
 /** A row of a host's registry, in Agent Studio's shape. Its other fields are ignored. */
 export interface RegistryRow {
@@ -277,7 +277,7 @@ export interface ActivityQuery {
   id?: string | null;
   /** Only this agent's conversations. */
   agent?: Agent | null;
-  /** Only launches in this directory. */
+  /** Only launches in this directory, and those elsewhere that bar its conversations. */
   cwd?: string | null;
 }
 /** A person's verdict on an attempt whose outcome is unknown. */
@@ -369,7 +369,7 @@ export interface Session {
   agent: Agent;
   /** The directory that it belongs to: where it started, or where the agent later moved it. */
   cwd: string | null;
-  /** The person's name for it, else the agent's, else a summary, else the first prompt. At most 120 characters. */
+  /** The person's name for it, else the agent's, a summary or the first prompt: masked, of at most 120 characters. */
   title: string | null;
   /** The time of its latest record, else its file's. */
   lastActiveAt: string;
@@ -542,7 +542,7 @@ export interface LaunchDetails {
   id: string | null;
   /** The conversation that is resumed or continued. */
   source: Session | null;
-  /** The attempt's number within that conversation; null for a dry run or a new conversation. */
+  /** The attempt's number within the source, or else the new id; null for a dry run or if there is neither. */
   attempt: number | null;
   /** What was done to the context file; null if that step did not apply. */
   context: ContextOutcome | null;
@@ -608,7 +608,7 @@ export interface Attempt {
   outcome: AttemptOutcome | null;
   /** Why a person settled it so. */
   reason: string | null;
-  /** What the transcript has gained since it began. Given for an unknown outcome, if the transcript can be read. */
+  /** What the transcript has gained since it began. Given while unknown and by `resolve`, if it can be read. */
   gained: Gained | null;
 }
 /** What a transcript has gained since an attempt began. It informs a person; it settles nothing. */
@@ -733,12 +733,12 @@ export interface Evidence {
   /** The screen line that the rule matched, cut to 200 characters. Null when a timer or a signal decided. */
   line: string | null;
 }
-/** One write to the agent's terminal. */
+/** One step of typing a prompt. */
 export interface InputWrite {
-  /** How long to wait after the previous write, in milliseconds. */
-  delayMs: number;
-  /** What to write, as UTF-8. */
+  /** What to write to the terminal now, as UTF-8. Empty while Enter has to wait. */
   data: string;
+  /** How many milliseconds to go on feeding output before submitting the same text again. Null once it is sent. */
+  againInMs: number | null;
 }
 /** Tokens, added up. */
 export interface UsageReport {

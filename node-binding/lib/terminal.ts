@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { ThreadlineError } from "./error.js";
 import { Readiness } from "./readiness.js";
 import type { Agent, HostSignal, Status } from "./records.js";
+
+/** The longest that a timer can wait. Node fires one that is set for longer at once. */
+const MAX_TIMEOUT = 2 ** 31 - 1;
 
 /** The part of node-pty's `IPty` that is used. */
 export interface Pty {
@@ -32,8 +34,6 @@ export class Terminal {
   #timer: ReturnType<typeof setTimeout> | undefined;
   #isOver = false;
   #sending: Promise<unknown> = Promise.resolve();
-  /** Whether Enter was pressed and the agent has drawn nothing since, so that the screen is out of date. */
-  #awaitsEcho = false;
 
   /** @internal */
   constructor(pty: Pty, agent: Agent) {
@@ -66,17 +66,24 @@ export class Terminal {
   }
 
   /** Resolves when typing is safe. Rejects with `not-ready` after the timeout, or if the agent exits first. */
-  async whenReady({ timeout, signal }: WaitOptions = {}): Promise<Status> {
+  async whenReady({ timeout = Infinity, signal }: WaitOptions = {}): Promise<Status> {
     signal?.throwIfAborted();
     const cleanUps: (() => void)[] = [];
     return new Promise<Status>((resolve, reject) => {
+      const decide = (): void => {
+        try {
+          resolve(this.readiness.requireReady());
+        } catch (error) {
+          reject(error);
+        }
+      };
       const abort = (): void => reject(signal?.reason);
-      const timer = timeout === undefined ? undefined : setTimeout(() => reject(this.#notReady()), timeout);
+      const timer = timeout > MAX_TIMEOUT ? undefined : setTimeout(decide, timeout);
       signal?.addEventListener("abort", abort);
       const stop = this.#watch(() => {
         const status = this.status();
-        if (this.#isOver) reject(this.#notReady());
-        else if (status.state === "ready" && !this.#awaitsEcho) resolve(status);
+        if (status.state === "ready") resolve(status);
+        else if (this.#isOver) decide();
       });
       cleanUps.push(
         stop,
@@ -88,17 +95,18 @@ export class Terminal {
     });
   }
 
-  /** Types `text` as one prompt, after any earlier one. Rejects with `not-ready` unless typing is safe. */
+  /**
+   * Types `text` as one prompt, after any earlier one. Rejects with `not-ready` unless typing is safe. If that happens
+   * between the paste and Enter, submitting the same text again presses only Enter.
+   */
   submit(text: string): Promise<void> {
     const send = async (): Promise<void> => {
-      if (this.#awaitsEcho) throw this.#notReady();
-      for (const { delayMs, data } of this.readiness.submit(text)) {
-        if (delayMs > 0) await sleep(delayMs);
-        // A dialog can open between the paste and Enter, and Enter would answer it.
-        if (this.#isOver || this.status().state === "blocked") throw this.#notReady();
-        this.#pty.write(data);
+      for (;;) {
+        const { data, againInMs } = this.readiness.submit(text);
+        if (data) this.#pty.write(data);
+        if (againInMs === null) return this.#look();
+        await sleep(againInMs);
       }
-      this.#awaitsEcho = true;
     };
     const sent = this.#sending.then(send, send);
     this.#sending = sent;
@@ -117,7 +125,6 @@ export class Terminal {
     // node-pty has no event for a resize, but the agent redraws after one.
     if (this.#size !== `${cols}x${rows}`) this.readiness.resize(cols, rows);
     this.#size = `${cols}x${rows}`;
-    this.#awaitsEcho = false;
     this.readiness.feed(data);
     this.#look();
   }
@@ -134,19 +141,6 @@ export class Terminal {
     const next = this.#watchers.size > 0 ? this.status().nextChangeAt : null;
     if (next !== null) this.#timer = setTimeout(() => this.#look(), next - performance.now() + 1);
     for (const watcher of this.#watchers) watcher();
-  }
-
-  #notReady(): ThreadlineError {
-    const { state, reason } = this.status();
-    const why = state === "ready" ? "it has not yet taken the last prompt" : `its state is ${state}`;
-    return new ThreadlineError({
-      code: "not-ready",
-      severity: "error",
-      path: null,
-      offset: null,
-      message: `the agent is not ready: ${this.#isOver ? "it has exited" : why}${reason ? ` (${reason})` : ""}`,
-      remedy: "Look at the terminal: a dialog may need an answer.",
-    });
   }
 }
 

@@ -37,24 +37,29 @@ test("a prompt is held through a dialog, and then sent once", async () => {
   const { terminal, events, written } = watched();
   const states = [];
   terminal.onChange(({ state }) => states.push(state));
-  const sent = terminal.whenReady().then(() => terminal.submit("Fix it"));
+  const sent = terminal.whenReady({ timeout: Infinity }).then(() => terminal.submit("Fix it"));
   events.emit("data", DIALOG);
   await assert.rejects(terminal.whenReady({ timeout: 1 }), { code: "not-ready", message: /blocked \(trust\)/ });
   assert.deepEqual(written, []);
   events.emit("data", COMPOSER);
   await sent;
   assert.deepEqual(written, ["\x1b[200~Fix it\x1b[201~", "\r"]);
-  assert.deepEqual([states[0], states[1], states.at(-1)], ["starting", "blocked", "ready"]);
+  assert.deepEqual([...states.slice(0, 2), ...states.slice(-2)], ["starting", "blocked", "ready", "busy"]);
+  events.emit("data", COMPOSER);
   await assert.rejects(terminal.submit("Too soon"), { code: "not-ready" });
+  assert.equal((await terminal.whenReady({ timeout: 30_000 })).state, "ready");
 });
 
-test("Enter is withheld from a dialog that opens after the paste", async () => {
+test("Enter is withheld from a dialog that opens after the paste, and a retry does not paste again", async () => {
   const { terminal, events, written } = watched();
   events.emit("data", COMPOSER);
   await terminal.whenReady();
-  events.on("write", () => events.emit("data", DIALOG));
+  events.once("write", () => events.emit("data", DIALOG));
   await assert.rejects(terminal.submit("Fix it"), { code: "not-ready" });
   assert.equal(written.length, 1);
+  events.emit("data", COMPOSER);
+  await terminal.whenReady().then(() => terminal.submit("Fix it"));
+  assert.deepEqual(written, ["\x1b[200~Fix it\x1b[201~", "\r"]);
 });
 
 test("waiting ends on an abort and on the agent's exit", async () => {

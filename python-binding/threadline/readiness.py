@@ -35,9 +35,17 @@ class Readiness:
         """The state now. Ask again after more output, or at `next_change_at`."""
         return call(self._native.call, "status", Status, _now_or(at_ms))
 
-    def submit(self, text: str, at_ms: float | None = None) -> list[InputWrite]:
-        """The writes that send `text` as one prompt. Raises `not-ready` in any state but `ready`."""
-        return call(self._native.call, "submit", list[InputWrite], text, _now_or(at_ms))
+    def require_ready(self, at_ms: float | None = None) -> Status:
+        """The state now, if typing is safe. Otherwise it raises `not-ready` with the reason."""
+        return call(self._native.call, "requireReady", Status, _now_or(at_ms))
+
+    def submit(self, text: str, at_ms: float | None = None) -> InputWrite:
+        """The next step of sending `text` as one prompt.
+
+        Write its `data`, go on feeding output, and call again after `again_in_ms`, until that is None. Raises
+        `not-ready` if the paste or Enter would not reach a live composer.
+        """
+        return call(self._native.call, "submit", InputWrite, text, _now_or(at_ms))
 
     def exit_tail(self) -> str | None:
         """The last of the screen as a person would read it, to explain an exit."""

@@ -125,7 +125,7 @@ class UsageRow(Struct, kw_only=True):
     """The line of that file, from 1."""
 
 
-Role: TypeAlias = Literal["prompt", "reply", "tool-input", "tool-output"]
+Role: TypeAlias = Literal["prompt", "reply", "tool-input", "tool-output", "other"]
 
 
 SessionKind: TypeAlias = Literal["conversation", "subagent"]
@@ -372,13 +372,13 @@ class Evidence(Struct, kw_only=True):
 
 
 class InputWrite(Struct, kw_only=True):
-    """One write to the agent's terminal."""
-
-    delay_ms: int = field(name="delayMs")
-    """How long to wait after the previous write, in milliseconds."""
+    """One step of typing a prompt."""
 
     data: str
-    """What to write, as UTF-8."""
+    """What to write to the terminal now, as UTF-8. Empty while Enter has to wait."""
+
+    again_in_ms: int | None = field(name="againInMs")
+    """How many milliseconds to go on feeding output before submitting the same text again. Null once it is sent."""
 
 
 class UsageGroup(Struct, kw_only=True):
@@ -743,7 +743,7 @@ class Session(Struct, kw_only=True):
     """The directory that it belongs to: where it started, or where the agent later moved it."""
 
     title: str | None
-    """The person's name for it, else the agent's, else a summary, else the first prompt. At most 120 characters."""
+    """The person's name for it, else the agent's, a summary or the first prompt: masked, of at most 120 characters."""
 
     last_active_at: datetime = field(name="lastActiveAt")
     """The time of its latest record, else its file's."""
@@ -929,7 +929,7 @@ class LaunchDetails(Struct, kw_only=True):
     """The conversation that is resumed or continued."""
 
     attempt: int | None
-    """The attempt's number within that conversation; null for a dry run or a new conversation."""
+    """The attempt's number within the source, or else the new id; null for a dry run or if there is neither."""
 
     context: ContextOutcome | None
     """What was done to the context file; null if that step did not apply."""
@@ -969,7 +969,7 @@ class Attempt(Struct, kw_only=True):
     """Why a person settled it so."""
 
     gained: Gained | None
-    """What the transcript has gained since it began. Given for an unknown outcome, if the transcript can be read."""
+    """What the transcript has gained since it began. Given while unknown and by `resolve`, if it can be read."""
 
 
 class Diagnosis(Struct, kw_only=True):

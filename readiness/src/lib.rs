@@ -20,7 +20,9 @@
 //! readiness.feed("\x1b[2J\x1b[H› \r\n\r\n  gpt-5.5 · ~/app\x1b[1;3H\x1b[?25h".as_bytes(), 1_000);
 //! let settled_at = readiness.status(1_000).next_change_at.unwrap();
 //! assert_eq!(readiness.status(settled_at).state, State::Ready);
-//! assert_eq!(readiness.submit("Fix the build", settled_at)?.len(), 2);
+//! let paste = readiness.submit("Fix the build", settled_at)?;
+//! let enter = readiness.submit("Fix the build", settled_at + paste.again_in_ms.unwrap())?;
+//! assert_eq!((enter.data.as_str(), enter.again_in_ms), ("\r", None));
 //! # Ok::<(), threadline_core::Error>(())
 //! ```
 

@@ -6,7 +6,7 @@ use threadline_core::{Agent, Result};
 use crate::{
     InputWrite, State, Status, input,
     rules::{Phase, Rules},
-    status::require_ready,
+    status::{not_ready, require_ready},
     terminal::Terminal,
 };
 
@@ -19,6 +19,14 @@ const TICK_MS: u64 = 100;
 const FRAME_LIMIT_MS: u64 = 1_000;
 /// How long after the first output an unrecognised screen is `starting`.
 const STARTUP_LIMIT_MS: u64 = 30_000;
+/// Agents take an Enter that follows a paste too closely as part of the paste.
+const ENTER_DELAY_MS: u64 = 300;
+/// How much longer Enter waits for a live composer.
+const ENTER_LIMIT_MS: u64 = 3_000;
+/// How often it looks for one.
+const ENTER_RETRY_MS: u64 = 50;
+/// How long after Enter an idle composer is taken for the old screen, unless the agent is seen to react.
+const REACTION_LIMIT_MS: u64 = 3_000;
 /// The longest exit tail.
 const EXIT_TAIL_CHARS: usize = 4_096;
 
@@ -47,6 +55,16 @@ pub struct Readiness {
     /// A session has been seen or signalled.
     started: bool,
     exited: bool,
+    unsent: Option<Unsent>,
+    /// When Enter was pressed, if the screen has not left `ready` since.
+    entered_at: Option<u64>,
+}
+
+/// A prompt that was pasted and has not had its Enter.
+#[derive(Debug)]
+struct Unsent {
+    paste: String,
+    enter_at: u64,
 }
 
 impl Readiness {
@@ -62,6 +80,8 @@ impl Readiness {
             idle_since: None,
             started: false,
             exited: false,
+            unsent: None,
+            entered_at: None,
         }
     }
 
@@ -108,17 +128,44 @@ impl Readiness {
         self.finished_frame_status(now).until(overdue_at)
     }
 
-    /// The writes that type `text` as one prompt and send it. Control characters other than tabs and line ends are
-    /// removed, so the text cannot end the paste or press keys. Empty text gives only Enter.
+    /// The status at `at_ms`, if typing is safe.
     ///
     /// # Errors
     ///
-    /// `not-ready`, with the state and its reason, unless the state at `at_ms` is `ready`. `too-large` for text over
-    /// 1 MiB.
-    pub fn submit(&self, text: &str, at_ms: u64) -> Result<Vec<InputWrite>> {
+    /// `not-ready`, with the state and its reason, in any state but `ready`.
+    pub fn require_ready(&self, at_ms: u64) -> Result<Status> {
+        if self.exited {
+            return Err(not_ready("it has exited", "Start or resume a conversation.").into());
+        }
         let status = self.status(at_ms);
         require_ready(status.state, status.reason)?;
-        input::writes(text)
+        Ok(status)
+    }
+
+    /// The next step of typing `text` as one prompt: a paste, and later Enter. Make the write, go on feeding output,
+    /// and call again with the same text until [`again_in_ms`](InputWrite::again_in_ms) is `None`.
+    ///
+    /// Control characters other than tabs and line ends are removed, so the text cannot end the paste or press keys.
+    /// Empty text gives only Enter. After Enter the state is `busy` until the agent has reacted.
+    ///
+    /// # Errors
+    ///
+    /// `too-large` for text over 1 MiB. `not-ready` unless the state is `ready`, and if Enter has waited too long for
+    /// a live composer. The paste is then remembered: the same text or none gives only Enter, and any other is refused.
+    pub fn submit(&mut self, text: &str, at_ms: u64) -> Result<InputWrite> {
+        let now = at_ms.max(self.last_output_at);
+        match (input::paste(text)?, &self.unsent) {
+            (Some(paste), None) => {
+                self.require_ready(now)?;
+                self.unsent = Some(Unsent { paste: paste.clone(), enter_at: now.saturating_add(ENTER_DELAY_MS) });
+                Ok(InputWrite { data: paste, again_in_ms: Some(ENTER_DELAY_MS) })
+            }
+            (Some(paste), Some(unsent)) if paste != unsent.paste => {
+                let remedy = "Submit that prompt again, or empty text, to send what the composer holds.";
+                Err(not_ready("an earlier prompt was pasted and not sent", remedy).into())
+            }
+            _ => self.enter(now),
+        }
     }
 
     /// The last 4,096 characters that a person would see in the terminal, to explain an exit. `None` if it is blank.
@@ -130,6 +177,24 @@ impl Readiness {
         let text = text.trim();
         let start = text.char_indices().rev().take(EXIT_TAIL_CHARS).last()?.0;
         Some(text[start..].to_owned())
+    }
+
+    /// Enter, once it can reach nothing but the composer. A frame that is still open may be drawing a dialog.
+    fn enter(&mut self, now: u64) -> Result<InputWrite> {
+        let wait = |ms| Ok(InputWrite { data: String::new(), again_in_ms: Some(ms) });
+        let obstacle = self.require_ready(now).err().or_else(|| {
+            self.terminal.open_frame().map(|_| not_ready("it is drawing a frame", "Submit the prompt again.").into())
+        });
+        let enter_at = self.unsent.as_ref().filter(|_| !self.exited).map(|unsent| unsent.enter_at);
+        match (enter_at, obstacle) {
+            (Some(at), _) if now < at => wait(at - now),
+            (Some(at), Some(_)) if now - at < ENTER_LIMIT_MS => wait(ENTER_RETRY_MS),
+            (_, Some(obstacle)) => Err(obstacle),
+            (_, None) => {
+                (self.unsent, self.entered_at) = (None, Some(now));
+                Ok(InputWrite { data: "\r".to_owned(), again_in_ms: None })
+            }
+        }
     }
 
     /// Moves the clock on, first sampling the screen if it stood through a tick.
@@ -148,6 +213,7 @@ impl Readiness {
             _ => Rules::of(self.agent).composer(&screen, self.started).map(|composer| composer.phase),
         };
         self.idle_since = (phase == Some(Phase::Idle)).then(|| self.idle_since.unwrap_or(self.last_output_at));
+        self.entered_at = self.entered_at.filter(|_| phase == Some(Phase::Idle));
         self.started = match phase {
             Some(Phase::Working) => true,
             Some(Phase::Loading) => false,
@@ -163,6 +229,12 @@ impl Readiness {
         let Some(status) = Rules::of(self.agent).judge(&self.terminal.screen(), self.started) else {
             return self.unrecognised_status(now);
         };
+        if let Some(limit) = self.entered_at.map(|at| at.saturating_add(REACTION_LIMIT_MS))
+            && status.state == State::Ready
+            && now < limit
+        {
+            return Status::new(State::Busy, "submitted", None).until(limit);
+        }
         let settled_at = self.settled_at().unwrap_or(self.last_output_at.saturating_add(SETTLE_MS));
         if status.state != State::Ready || now >= settled_at {
             return status;

@@ -86,8 +86,11 @@ pub(crate) fn require_ready(state: State, reason: Option<BlockedReason>) -> Resu
         State::Unknown => "Look at the terminal: the agent may have exited.",
     };
     let reason = reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
-    Err(Finding::new(Code::NotReady, format!("the agent is not ready: its state is {state}{reason}"))
-        .with_remedy(remedy))
+    Err(not_ready(&format!("its state is {state}{reason}"), remedy))
+}
+
+pub(crate) fn not_ready(why: &str, remedy: &str) -> Finding {
+    Finding::new(Code::NotReady, format!("the agent is not ready: {why}")).with_remedy(remedy)
 }
 
 impl fmt::Display for State {
