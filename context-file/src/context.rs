@@ -1,12 +1,12 @@
-//! The three ways that a host writes the context file.
+//! The ways that a host writes the context file.
 
 use serde::Serialize;
-use threadline_core::{Code, Finding, Places, Result, Severity};
+use threadline_core::{Code, Finding, Places, Result};
 
 use crate::{
     ContextSpec, Workspace,
     format::{self, Valid},
-    workspace::CONTEXT_FILE,
+    workspace::{CONTEXT_FILE, LEGACY, MALFORMED},
 };
 
 /// What preparing did to the context file.
@@ -33,43 +33,64 @@ pub struct PreparedContext {
     pub findings: Vec<Finding>,
 }
 
+/// What to do with this session's valid file when its binding or its projects are not the spec's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum IfStale {
+    Keep,
+    Refresh,
+}
+
+/// What a file needs.
+enum Need {
+    Nothing(ContextSpec),
+    Migration(ContextSpec, String),
+    Refresh,
+    Rebuild(&'static str),
+}
+
+impl Need {
+    fn of(original: Option<&[u8]>, spec: &ContextSpec, if_stale: IfStale) -> Need {
+        let is_stale = |kept: &ContextSpec| if_stale == IfStale::Refresh && !kept.has_projects_of(spec);
+        match original.and_then(format::parse) {
+            None => Need::Rebuild(MALFORMED),
+            Some(file) if !file.spec.session.is(&spec.session) => Need::Rebuild("it named another session"),
+            Some(Valid { spec: kept, migrated: None }) if is_stale(&kept) => Need::Refresh,
+            Some(Valid { spec: kept, migrated: None }) => Need::Nothing(kept),
+            Some(file) if is_stale(&file.spec) => Need::Rebuild(LEGACY),
+            Some(Valid { spec: kept, migrated: Some(content) }) => Need::Migration(kept, content),
+        }
+    }
+}
+
 impl Workspace {
-    /// Makes the context file valid and this session's, before a resume. If it fails, do not launch.
+    /// Makes the context file valid and this session's. If it fails, do not launch.
     ///
     /// A current file costs one read. One that is replaced is copied first. A kept file whose binding is not the
     /// spec's gives the finding [`Code::BindingDiffers`].
     pub fn prepare(&self, spec: &ContextSpec) -> Result<PreparedContext> {
-        let (mut original, mut writer) = (self.read(CONTEXT_FILE)?, None);
-        // The first pass holds no lock. If it finds work to do, the second judges the file again under the lock.
-        let (outcome, kept, findings) = loop {
-            let kept = original.as_deref().and_then(format::parse).filter(|file| file.spec.session.is(&spec.session));
-            match (kept, &writer) {
-                (Some(Valid { spec: kept, migrated: None }), _) => break (ContextOutcome::Current, kept, Vec::new()),
-                (_, None) => (writer, original) = (Some(self.lock(CONTEXT_FILE)?), self.read(CONTEXT_FILE)?),
-                (Some(Valid { spec: kept, migrated: Some(content) }), Some(writer)) => {
-                    break (ContextOutcome::Migrated, kept, writer.rebuild(original.as_deref(), &content)?);
-                }
-                (None, Some(writer)) => {
-                    let findings = writer.rebuild(original.as_deref(), &spec.render()?)?;
-                    break (ContextOutcome::Rewritten, spec.clone(), findings);
-                }
-            }
-        };
-        let mut prepared = self.prepared(spec, outcome, findings);
-        if kept.bound_agent != spec.bound_agent {
-            let finding = Finding::new(Code::BindingDiffers, "its binding is not the one that the host has now");
-            prepared.findings.push(finding.with_path(self.directory.join(CONTEXT_FILE)));
-        }
-        Ok(prepared)
+        self.bring_into_line(spec, IfStale::Keep)
+    }
+
+    /// Like [`prepare`](Workspace::prepare), but an out-of-date binding or list of projects is replaced in the same
+    /// step. This is what a resume needs.
+    pub fn prepare_and_refresh(&self, spec: &ContextSpec) -> Result<PreparedContext> {
+        self.bring_into_line(spec, IfStale::Refresh)
     }
 
     /// Writes the context file whatever it holds, before a new launch. If it fails, do not launch.
     ///
     /// Only a malformed file is copied first: hosts replace valid ones all day.
     pub fn write(&self, spec: &ContextSpec) -> Result<PreparedContext> {
+        self.check_directory(spec)?;
         let writer = self.lock(CONTEXT_FILE)?;
         let malformed = self.read(CONTEXT_FILE)?.filter(|original| format::parse(original).is_none());
-        Ok(self.prepared(spec, ContextOutcome::Rewritten, writer.rebuild(malformed.as_deref(), &spec.render()?)?))
+        let findings = writer.rebuild(malformed.as_deref(), MALFORMED, &spec.render()?)?;
+        Ok(PreparedContext { outcome: ContextOutcome::Rewritten, findings })
+    }
+
+    /// What the context file says now; `None` if it is absent or malformed. It takes no lock and writes nothing.
+    pub fn context(&self) -> Result<Option<ContextSpec>> {
+        Ok(self.read(CONTEXT_FILE)?.as_deref().and_then(format::parse).map(|file| file.spec))
     }
 
     /// Like [`write`](Workspace::write), for a change of binding while the agent runs. A failure is only a warning.
@@ -77,12 +98,51 @@ impl Workspace {
         self.write(spec).map_or_else(|error| vec![error.warning()], |written| written.findings)
     }
 
-    fn prepared(&self, spec: &ContextSpec, outcome: ContextOutcome, mut findings: Vec<Finding>) -> PreparedContext {
+    /// Fails unless the spec's session runs in this directory.
+    pub(crate) fn check_directory(&self, spec: &ContextSpec) -> Result<()> {
         let cwd = &spec.session.cwd;
-        if !Places::default().same(cwd, &self.directory.to_string_lossy()) {
-            let finding = Finding::new(Code::OtherDirectory, format!("the spec's session runs in {cwd}"));
-            let remedy = "Prepare the session's own directory, or correct the spec.";
-            findings.push(finding.with_path(&self.directory).with_severity(Severity::Warning).with_remedy(remedy));
+        if Places::default().same(cwd, &self.directory.to_string_lossy()) {
+            return Ok(());
+        }
+        // A directory that is gone is the better explanation.
+        self.reach(CONTEXT_FILE)?;
+        let finding = Finding::new(Code::OtherDirectory, format!("the spec's session runs in {cwd}"));
+        Err(finding
+            .with_path(&self.directory)
+            .with_remedy("Name the session's own directory, or correct the spec.")
+            .into())
+    }
+
+    fn bring_into_line(&self, spec: &ContextSpec, if_stale: IfStale) -> Result<PreparedContext> {
+        self.check_directory(spec)?;
+        if let Need::Nothing(kept) = Need::of(self.read(CONTEXT_FILE)?.as_deref(), spec, if_stale) {
+            return Ok(self.prepared(ContextOutcome::Current, &kept, spec, Vec::new()));
+        }
+        // Another writer may have come first, so the file is judged again under the lock.
+        let writer = self.lock(CONTEXT_FILE)?;
+        let original = self.read(CONTEXT_FILE)?;
+        let original = original.as_deref();
+        let rewritten = |findings| PreparedContext { outcome: ContextOutcome::Rewritten, findings };
+        Ok(match Need::of(original, spec, if_stale) {
+            Need::Nothing(kept) => self.prepared(ContextOutcome::Current, &kept, spec, Vec::new()),
+            Need::Migration(kept, content) => {
+                self.prepared(ContextOutcome::Migrated, &kept, spec, writer.rebuild(original, LEGACY, &content)?)
+            }
+            Need::Refresh => writer.write(CONTEXT_FILE, &spec.render()?).map(|()| rewritten(Vec::new()))?,
+            Need::Rebuild(why) => rewritten(writer.rebuild(original, why, &spec.render()?)?),
+        })
+    }
+
+    fn prepared(
+        &self,
+        outcome: ContextOutcome,
+        held: &ContextSpec,
+        spec: &ContextSpec,
+        mut findings: Vec<Finding>,
+    ) -> PreparedContext {
+        if held.bound_agent != spec.bound_agent {
+            let finding = Finding::new(Code::BindingDiffers, "its binding is not the one that the host has now");
+            findings.push(finding.with_path(self.directory.join(CONTEXT_FILE)));
         }
         PreparedContext { outcome, findings }
     }

@@ -57,6 +57,16 @@ impl ContextSession {
 }
 
 impl ContextSpec {
+    /// Whether the two have the same binding, and the same projects in any order.
+    pub(crate) fn has_projects_of(&self, other: &ContextSpec) -> bool {
+        let [own, others] = [self, other].map(|spec| {
+            let mut agents: Vec<_> = spec.agents.iter().collect();
+            agents.sort_by_key(|project| &project.path);
+            agents
+        });
+        self.bound_agent == other.bound_agent && own == others
+    }
+
     /// The text of a new file.
     pub(crate) fn render(&self) -> Result<String> {
         // Studio sorts with `localeCompare`. The root locale is what en-US uses.

@@ -8,7 +8,7 @@ use threadline_core::{Code, Finding, Result, durable};
 use crate::{
     ContextSpec, Workspace,
     format::{self, Valid},
-    workspace::CONTEXT_FILE,
+    workspace::{CONTEXT_FILE, LEGACY, MALFORMED},
 };
 
 /// The condition of a context file.
@@ -70,6 +70,7 @@ pub struct RepairPlan {
     /// What it cannot mend.
     pub findings: Vec<Finding>,
     original: Option<Vec<u8>>,
+    /// The new content of the context file.
     replacement: Option<String>,
 }
 
@@ -91,6 +92,7 @@ impl Workspace {
 
     /// Works out a repair, changing nothing. A malformed file can be rebuilt only if its content is `known`.
     pub fn plan_repair(&self, known: Option<&ContextSpec>) -> Result<RepairPlan> {
+        known.map_or(Ok(()), |spec| self.check_directory(spec))?;
         let (original, mut findings) = (self.read(CONTEXT_FILE)?, Vec::new());
         let change = match (original.as_deref().map(format::parse), known) {
             (None, _) => None,
@@ -114,12 +116,20 @@ impl Workspace {
             return Ok(Vec::new());
         }
         let writer = self.lock(CONTEXT_FILE)?;
-        let Some(replacement) = &plan.replacement else { return Ok(Vec::new()) };
-        if self.read(CONTEXT_FILE)? != plan.original {
+        if plan.replacement.is_some() && self.read(CONTEXT_FILE)? != plan.original {
             let finding = Finding::new(Code::Conflict, "it changed after the repair was planned");
             return Err(finding.with_path(self.directory.join(CONTEXT_FILE)).into());
         }
-        writer.rebuild(plan.original.as_deref(), replacement)
+        let (original, mut findings) = (plan.original.as_deref(), Vec::new());
+        for step in &plan.steps {
+            match (step.action, &plan.replacement) {
+                (RepairAction::Migrate, Some(content)) => findings = writer.rebuild(original, LEGACY, content)?,
+                (RepairAction::Rebuild, Some(content)) => findings = writer.rebuild(original, MALFORMED, content)?,
+                (RepairAction::Sweep, _) => writer.sweep()?,
+                (_, None) => {}
+            }
+        }
+        Ok(findings)
     }
 
     fn outdated(&self, message: &str) -> Finding {

@@ -16,6 +16,10 @@ use threadline_core::{
 pub(crate) const CONTEXT_FILE: &str = ".sapiom/harness-context.json";
 pub(crate) const RENDERS: &str = ".sapiom/canvas/renders";
 
+/// Why a context file is replaced.
+pub(crate) const MALFORMED: &str = "it was malformed";
+pub(crate) const LEGACY: &str = "it had legacy keys or a byte-order mark";
+
 /// The largest file that is read or written.
 const MAX_FILE: u64 = 16 << 20;
 
@@ -27,6 +31,7 @@ const MAX_FILE: u64 = 16 << 20;
 /// | Cause | Code |
 /// |---|---|
 /// | the directory is gone | [`Code::DirectoryMissing`] |
+/// | the spec's session runs somewhere else | [`Code::OtherDirectory`] |
 /// | the file, or a folder from `.sapiom` down, is a link | [`Code::Symlink`] |
 /// | something else is in the file's or a folder's place | [`Code::IsADirectory`], [`Code::NotAFile`], [`Code::NotADirectory`] |
 /// | the file is over 16 MiB, or cannot be read | [`Code::TooLarge`], [`Code::Unreadable`] |
@@ -83,14 +88,12 @@ impl Workspace {
         Ok(())
     }
 
-    /// Becomes the only writer, in order to change `name`, and clears what a crashed writer left.
+    /// Becomes the only writer, in order to change `name`.
     pub(crate) fn lock(&self, name: &str) -> Result<Writer<'_>> {
         self.check_writable(name)?;
         let key = sha256(Place::new(&self.directory).real().as_os_str().as_encoded_bytes());
         let lock = Lock::acquire(&self.own_dir.join("locks").join(format!("{key}.lock")), self.lock_timeout)?;
-        let writer = Writer { workspace: self, copies: self.own_dir.join("recovery").join(key), _lock: lock };
-        self.folders().iter().chain([&writer.copies]).try_for_each(|folder| durable::sweep(folder))?;
-        Ok(writer)
+        Ok(Writer { workspace: self, copies: self.own_dir.join("recovery").join(key), _lock: lock })
     }
 
     /// The folders that are written to, leaving out any behind a link.
@@ -107,22 +110,28 @@ pub(crate) struct Writer<'a> {
 }
 
 impl Writer<'_> {
+    /// Clears what a crashed writer left.
+    pub(crate) fn sweep(&self) -> Result<()> {
+        self.workspace.folders().iter().chain([&self.copies]).try_for_each(|folder| durable::sweep(folder))
+    }
+
     pub(crate) fn write(&self, name: &str, content: &str) -> Result<()> {
         let path = self.workspace.reach(name)?;
         if content.len() as u64 > MAX_FILE {
             let message = format!("the new content is over the limit of {} MiB", MAX_FILE >> 20);
             return Err(Finding::new(Code::TooLarge, message).with_path(path).into());
         }
+        self.sweep()?;
         put(&path, content.as_bytes(), Access::Usual)
     }
 
-    /// Replaces the context file, after saving a copy of `original`. The finding names the copy.
-    pub(crate) fn rebuild(&self, original: Option<&[u8]>, content: &str) -> Result<Vec<Finding>> {
+    /// Replaces the context file, after saving a copy of `original`. The finding says `why`, and names the copy.
+    pub(crate) fn rebuild(&self, original: Option<&[u8]>, why: &str, content: &str) -> Result<Vec<Finding>> {
         let mut findings = Vec::new();
         if let Some(original) = original {
             let copy = self.copies.join(format!("{}.json", sha256(original)));
             put(&copy, original, Access::Private)?;
-            let message = format!("replaced; the earlier file is saved as {}", copy.display());
+            let message = format!("replaced because {why}; the earlier file is saved as {}", copy.display());
             findings.push(Finding::new(Code::ContextRebuilt, message).with_path(self.workspace.reach(CONTEXT_FILE)?));
         }
         self.write(CONTEXT_FILE, content)?;

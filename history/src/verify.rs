@@ -3,7 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use serde::Serialize;
-use threadline_core::{Code, Finding, Place, Places, Result, Severity, file::Stamp};
+use threadline_core::{Agent, Code, Finding, Place, Places, Result, Severity, file::Stamp};
 
 use crate::{History, Selector, Session, history::Lookup};
 
@@ -40,6 +40,11 @@ impl Evidence {
 }
 
 impl History {
+    /// The `in-use` finding, if the agent's own signs of life say that it has the conversation open.
+    pub fn owner(&self, agent: Agent, id: &str) -> Result<Option<Finding>> {
+        self.store(agent).owner(id)
+    }
+
     /// Says whether the agent would resume a conversation in `cwd`, or with `None`, in its own directory.
     ///
     /// It reads the whole transcript and looks for a live owner. A "no" is an answer, not an error; it fails only

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, process::ExitStatus};
 
 use serde::{Deserialize, Serialize};
-use threadline_core::{Agent, Code, Error, Finding, Place, Places, Result, Severity, Time};
+use threadline_core::{Agent, Code, Error, Finding, Place, Places, Result, Severity, Stores, Time};
 use threadline_history::Selector;
 
 use crate::{
@@ -26,13 +26,20 @@ pub enum AttemptOutcome {
     Cancelled,
 }
 
-impl From<ExitStatus> for AttemptOutcome {
-    fn from(status: ExitStatus) -> AttemptOutcome {
-        match status.code() {
+impl AttemptOutcome {
+    /// The outcome of an agent that exited with this status, or with `None`, that a signal ended.
+    pub fn of_exit(status: Option<i64>) -> AttemptOutcome {
+        match status {
             Some(0) => AttemptOutcome::Completed,
             Some(_) => AttemptOutcome::Failed,
             None => AttemptOutcome::Cancelled,
         }
+    }
+}
+
+impl From<ExitStatus> for AttemptOutcome {
+    fn from(status: ExitStatus) -> AttemptOutcome {
+        AttemptOutcome::of_exit(status.code().map(i64::from))
     }
 }
 
@@ -73,7 +80,7 @@ pub struct Attempt {
     pub outcome: Option<AttemptOutcome>,
     /// Why a person settled it so.
     pub reason: Option<String>,
-    /// What the transcript has gained since it began. Given for an unknown outcome, if the transcript can be read.
+    /// What the transcript has gained since it began. Given while unknown and by `resolve`, if it can be read.
     pub gained: Option<Gained>,
 }
 
@@ -107,7 +114,7 @@ pub struct ActivityQuery {
     pub id: Option<String>,
     /// Only this agent's conversations.
     pub agent: Option<Agent>,
-    /// Only launches in this directory.
+    /// Only launches in this directory, and those elsewhere that bar its conversations.
     pub cwd: Option<PathBuf>,
 }
 
@@ -177,13 +184,18 @@ impl Entry {
                 Some(Finding::new(Code::Orphaned, message))
             }
             (AttemptState::Unknown, _) => {
-                let doubt = if self.is_proven_stopped() { "" } else { ", and its agent may still be running" };
+                // Such doubt bars every launch.
+                let (severity, doubt) = if self.is_proven_stopped() {
+                    (Severity::Warning, "")
+                } else {
+                    (Severity::Error, ", and its agent may still be running")
+                };
                 let remedy = format!(
                     "Check the work, then run `threadline resolve {id} --attempt {number} \
                      --outcome completed|failed|cancelled --reason TEXT --confirm-stopped`."
                 );
                 let message = format!("attempt {number} of {id} has no outcome{doubt}");
-                Some(Finding::new(Code::OutcomeUnknown, message).with_remedy(remedy))
+                Some(Finding::new(Code::OutcomeUnknown, message).with_severity(severity).with_remedy(remedy))
             }
             _ => None,
         }
@@ -195,15 +207,20 @@ impl Entry {
     }
 
     /// Whether it is still worth a warning. A closed laptop is old news once the conversation has been opened again.
-    fn matters(&self, entries: &[Entry]) -> bool {
-        self.bars(true, self.key.as_deref()) || entries.last().is_some_and(|last| last.number == self.number)
+    fn matters(&self, is_latest: bool) -> bool {
+        is_latest || self.bars(true, self.key.as_deref())
     }
 }
 
 /// Refuses a launch that earlier attempts rule out, and gives warnings about the others. No host holds the lease.
-pub(crate) fn admit(ledger: &Ledger, prompted: bool, key: Option<&str>) -> Result<Vec<Finding>> {
-    let (entries, mut warnings) = (ledger.entries()?, Vec::new());
-    for entry in &entries {
+pub(crate) fn admit(stores: &Stores, ledger: &Ledger, prompted: bool, key: Option<&str>) -> Result<Vec<Finding>> {
+    let (origin, mut entries, mut warnings) = (ledger.origin(stores)?, Vec::new(), Vec::new());
+    if let Some(origin) = &origin {
+        let began_it = |entry: &Entry| entry.target.id.as_ref() == Some(&ledger.id);
+        entries.extend(origin.entries()?.into_iter().filter(began_it).map(|entry| (origin, entry)));
+    }
+    entries.extend(ledger.entries()?.into_iter().map(|entry| (ledger, entry)));
+    for (index, (ledger, entry)) in entries.iter().enumerate() {
         if let Some(key) = key.filter(|key| entry.key.as_deref() == Some(key))
             && entry.outcome == Some(AttemptOutcome::Completed)
         {
@@ -212,7 +229,7 @@ pub(crate) fn admit(ledger: &Ledger, prompted: bool, key: Option<&str>) -> Resul
         }
         match entry.problem(ledger, None) {
             Some(problem) if entry.bars(prompted, key) => return Err(problem.into()),
-            problem => warnings.extend(problem.filter(|_| entry.matters(&entries))),
+            problem => warnings.extend(problem.filter(|_| entry.matters(index + 1 == entries.len()))),
         }
     }
     Ok(warnings)
@@ -223,7 +240,15 @@ impl Launcher {
     pub fn activity(&self, query: &ActivityQuery) -> Activity {
         let (mut activity, places) = (Activity::default(), Places::default());
         let directory = query.cwd.as_ref().map(Place::new);
-        let is_here = |host: &Holder| directory.as_ref().is_none_or(|asked| places.ask(&host.cwd, |it| it == asked));
+        let is_asked = |cwd: &str| directory.as_ref().is_none_or(|asked| places.ask(cwd, |it| it == asked));
+        let is_here = |host: &Holder| is_asked(&host.cwd);
+        // What bars a conversation is reported in its own directory, which the ledger does not name.
+        let belongs_here = |ledger: &Ledger| {
+            let session = || self.history.session(Selector::new(&ledger.id).agent(ledger.agent)).ok();
+            directory.is_none()
+                || ledger.recorded_holder().is_some_and(|holder| is_here(&holder))
+                || session().and_then(|session| session.cwd).is_some_and(|cwd| is_asked(&cwd))
+        };
         for ledger in self.ledgers(query.id.as_deref().unwrap_or_default(), query.agent, &mut activity.findings) {
             // A host names itself before it begins an attempt and settles before it leaves, so reading the holder on
             // both sides of the attempts means that a healthy launch is never taken for an abandoned one.
@@ -233,9 +258,15 @@ impl Launcher {
                 activity.findings.push(owner.finding().with_severity(Severity::Info));
                 activity.owners.push(owner);
             }
-            let entries = entries.map_err(|error| activity.findings.push(error.warning())).unwrap_or_default();
-            for entry in entries.iter().filter(|entry| is_here(&entry.host)) {
-                activity.findings.extend(entry.problem(&ledger, holder.as_ref()).filter(|_| entry.matters(&entries)));
+            let entries = entries.unwrap_or_else(|error| {
+                activity.findings.extend(belongs_here(&ledger).then(|| error.finding()));
+                Vec::new()
+            });
+            let bars_all = |entry: &Entry| entry.problem(&ledger, holder.as_ref()).is_some() && entry.bars(false, None);
+            let is_wanted = |entry: &Entry| is_here(&entry.host) || (bars_all(entry) && belongs_here(&ledger));
+            for (index, entry) in entries.iter().enumerate().filter(|(_, entry)| is_wanted(entry)) {
+                let problem = entry.problem(&ledger, holder.as_ref());
+                activity.findings.extend(problem.filter(|_| entry.matters(index + 1 == entries.len())));
                 activity.attempts.push(self.describe(&ledger, entry.clone(), holder.as_ref()));
             }
         }
@@ -253,7 +284,7 @@ impl Launcher {
                 return Err(orphaned.into());
             }
             if let Some(id) = &entry.target.id {
-                self.refuse_if_open(Selector::new(id).agent(entry.target.agent))?;
+                self.refuse_if_open(entry.target.agent, id)?;
             }
             if !request.confirm_stopped || request.reason.trim().is_empty() {
                 return Err(invalid("give a reason, and confirm that the agent has stopped"));
@@ -262,13 +293,12 @@ impl Launcher {
             Ok(())
         })?;
         lease.discard_briefing();
-        Ok(self.describe(&lease.ledger, entry, None))
+        Ok(Attempt { gained: Gained::since(&entry, &self.history), ..self.describe(&lease.ledger, entry, None) })
     }
 
     /// Fails if the agent's own signs of life say that it has the conversation open.
-    pub(crate) fn refuse_if_open(&self, conversation: Selector) -> Result<()> {
-        let findings = self.history.verify(conversation, None)?.findings;
-        findings.into_iter().find(|finding| finding.code == Code::InUse).map_or(Ok(()), |open| Err(open.into()))
+    pub(crate) fn refuse_if_open(&self, agent: Agent, id: &str) -> Result<()> {
+        self.history.owner(agent, id).ok().flatten().map_or(Ok(()), |open| Err(open.into()))
     }
 
     /// Ledgers are searched directly, as an attempt can outlive its transcript.

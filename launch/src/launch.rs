@@ -20,7 +20,7 @@ pub struct LaunchDetails {
     pub id: Option<String>,
     /// The conversation that is resumed or continued.
     pub source: Option<Session>,
-    /// The attempt's number within that conversation; null for a dry run or a new conversation.
+    /// The attempt's number within the source, or else the new id; null for a dry run or if there is neither.
     pub attempt: Option<u32>,
     /// What was done to the context file; null if that step did not apply.
     pub context: Option<ContextOutcome>,
@@ -32,13 +32,16 @@ pub struct LaunchDetails {
 
 /// A launch that is ready: spawn its [`plan`](Launch::plan), say so, and [`settle`](Launch::settle) it at the end.
 ///
-/// It holds the conversation's lease until it is settled, released or dropped. A dry run and a new conversation
-/// hold none, and have nothing to record.
+/// It holds the lease of its source and of a new conversation until it is settled, released or dropped. A dry run holds
+/// none and has nothing to record. Nor does a new conversation of Codex's, which has no id yet.
 #[derive(Debug)]
 #[must_use = "dropping a launch that is not settled leaves its outcome unknown"]
 pub struct Launch {
     pub(crate) details: LaunchDetails,
+    /// The lease on the ledger that has the attempt.
     pub(crate) lease: Option<Lease>,
+    /// The lease on the conversation that a continuation begins.
+    pub(crate) successor: Option<Lease>,
 }
 
 impl Launch {
@@ -83,7 +86,7 @@ impl Launch {
 
     /// Releases the lease, if it is still held. An attempt that was not settled becomes orphaned or unknown.
     pub fn release(&mut self) {
-        self.lease = None;
+        (self.successor, self.lease) = (None, None);
     }
 
     fn attempt(&self) -> Result<Option<(&Lease, u32)>> {

@@ -6,8 +6,8 @@ use std::{
 };
 
 use serde::Deserialize;
-use threadline_context_file::{ContextSpec, Workspace};
-use threadline_core::{Agent, Code, Finding, Place, Result, Stores};
+use threadline_context_file::{ContextSpec, PreparedContext, Workspace};
+use threadline_core::{Agent, Code, Error, Finding, Place, Result, Stores};
 use threadline_history::{BriefOptions, History, Selector, Session, Verification};
 
 use crate::{
@@ -56,7 +56,7 @@ impl Launcher {
         Launcher { history }
     }
 
-    /// Prepares a new conversation. Nobody else knows of it yet, so it needs no lease.
+    /// Prepares a new conversation. Claude Code's is given its id here, and so has a lease and an attempt too.
     ///
     /// Fails if the directory is missing, or the context file cannot be written.
     pub fn start(&self, request: &LaunchRequest) -> Result<Launch> {
@@ -64,8 +64,10 @@ impl Launcher {
             return Err(invalid("a new conversation takes neither an id nor a key"));
         }
         let cwd = existing(request.cwd.as_deref().unwrap_or(Path::new(".")))?;
-        let details = self.details(request.agent.unwrap_or(Agent::ClaudeCode), cwd, request, Start::Blank)?;
-        self.commit(request, details, None)
+        let mut details = self.details(request.agent.unwrap_or(Agent::ClaudeCode), cwd, request, Start::Blank)?;
+        self.prepare_context(request, &mut details, Workspace::write)?;
+        let lease = self.lease_new(request, &details)?;
+        begin(request, Launch { details, lease, successor: None }, None, 0)
     }
 
     /// Prepares to resume a conversation.
@@ -74,8 +76,18 @@ impl Launcher {
     /// [`Code::OutcomeUnknown`] or [`Code::AlreadyCompleted`] if an earlier attempt rules this one out; and if the
     /// context file or the attempt cannot be written.
     pub fn resume(&self, request: &LaunchRequest) -> Result<Launch> {
-        let verify = |conversation: Selector| self.history.verify(conversation, request.cwd.as_deref());
-        let mut verification = verify(request.selector()?.agent(request.agent))?;
+        let verification = self.history.verify(request.selector()?.agent(request.agent), request.cwd.as_deref())?;
+        if verification.reason == Some(Code::Missing)
+            && let Some(asked) = request.agent
+            && let Ok(session) = self.history.session(request.selector()?)
+            && session.agent != asked
+        {
+            return Err(other_agent(&session, asked));
+        }
+        self.resume_verified(request, verification)
+    }
+
+    fn resume_verified(&self, request: &LaunchRequest, mut verification: Verification) -> Result<Launch> {
         // The lease and the attempts can say more about who has it open, so that refusal waits for them.
         let session = verified(&verification, Some(Code::InUse))?.clone();
         let cwd = existing(session.cwd.as_deref().unwrap_or_default().as_ref())?;
@@ -84,15 +96,20 @@ impl Launcher {
         if !verification.resumable || !verification.evidence.is_current() {
             verification = self.history.verify(&session, Some(details.plan.cwd.as_ref()))?;
         }
-        details.source = Some(verified(&verification, None)?.clone());
+        let source = verified(&verification, None)?.clone();
+        let path = source.path.clone();
+        details.source = Some(source);
         details.findings.extend(verification.findings);
-        self.commit(request, details, lease)
+        self.prepare_context(request, &mut details, Workspace::prepare_and_refresh)?;
+        let length = path.as_ref().map_or(Ok(0), |path| self.history.open(path.as_ref()).map(|file| file.end()))?;
+        begin(request, Launch { details, lease, successor: None }, path, length)
     }
 
     /// Prepares a new conversation that starts with a briefing on an earlier one, in either agent.
     ///
-    /// The lease and the attempt are the earlier conversation's, so the same work is not picked up twice. Fails as
-    /// [`History::brief`] does, and for the reasons that [`resume`](Launcher::resume) has after verifying.
+    /// The attempt is the earlier conversation's, so the same work is not picked up twice. Both are leased, and the
+    /// attempt bars both. Fails as [`History::brief`] does, with [`Code::InUse`] while an agent has the earlier one
+    /// open, and for the reasons that [`resume`](Launcher::resume) has after verifying.
     pub fn continue_from(&self, request: &LaunchRequest) -> Result<Launch> {
         let options = BriefOptions::default().max_tokens(request.max_tokens).cwd(request.cwd.clone());
         let briefing = self.history.brief(request.selector()?, &options)?;
@@ -102,11 +119,18 @@ impl Launcher {
         let file = briefing_path(&Ledger::new(self.stores(), source.agent, &source.id)?);
         let mut details = self.details(agent, cwd, request, Start::Briefed { text: &briefing.text, file: &file })?;
         let lease = self.claim(&source, request, &mut details)?;
-        if let (Some(lease), Agent::ClaudeCode) = (&lease, agent) {
-            lease.save_briefing(&paragraphs([request.options.system_prompt.as_deref(), Some(&briefing.text)]))?;
-        }
+        self.refuse_if_open(source.agent, &source.id)?;
+        let text = paragraphs([request.options.system_prompt.as_deref(), Some(&briefing.text)]);
+        (details.source, details.briefing) = (Some(source), Some(briefing.text));
         details.findings.extend(briefing.findings);
-        self.commit(request, LaunchDetails { source: Some(source), briefing: Some(briefing.text), ..details }, lease)
+        self.prepare_context(request, &mut details, Workspace::write)?;
+        let successor = self.lease_new(request, &details)?;
+        if let (Some(lease), Some(successor)) = (&lease, &successor) {
+            successor.ledger.set_origin(&lease.ledger)?;
+            // Only Claude Code's conversation has an id yet, and only Claude Code reads the briefing from a file.
+            lease.save_briefing(&text)?;
+        }
+        begin(request, Launch { details, lease, successor }, None, 0)
     }
 
     pub(crate) fn stores(&self) -> &Stores {
@@ -127,7 +151,8 @@ impl Launcher {
         }
         if agent == Agent::Codex && added.is_some() {
             // Codex's flag replaces the person's own instructions, so they are repeated in front.
-            *added = Some(paragraphs([settings::codex_instructions(self.stores()).as_deref(), added.as_deref()]));
+            let own = settings::codex_instructions(self.stores(), asked.cwd.as_ref());
+            *added = Some(paragraphs([own.as_deref(), added.as_deref()]));
         }
         if agent == Agent::ClaudeCode && asked.resume.is_none() {
             asked.new_id = Some(uuid::Uuid::new_v4().to_string());
@@ -155,35 +180,60 @@ impl Launcher {
         } else {
             None
         };
-        details.findings.extend(admit(&ledger, request.options.prompt().is_some(), request.key.as_deref())?);
+        details.findings.extend(admit(
+            self.stores(),
+            &ledger,
+            request.options.prompt().is_some(),
+            request.key.as_deref(),
+        )?);
         Ok(lease)
     }
 
-    /// The last two steps. The attempt comes last, so that no refusal leaves one behind.
-    fn commit(&self, request: &LaunchRequest, mut details: LaunchDetails, lease: Option<Lease>) -> Result<Launch> {
-        let resumed = details.source.as_ref().filter(|_| details.briefing.is_none());
+    /// Takes the lease on the id that a new conversation was given.
+    fn lease_new(&self, request: &LaunchRequest, details: &LaunchDetails) -> Result<Option<Lease>> {
+        let Some(id) = details.id.as_ref().filter(|_| !request.dry_run) else { return Ok(None) };
+        let holder = Holder::this_process(&details.plan.cwd, request.label.clone());
+        Lease::take(Ledger::new(self.stores(), details.agent, id)?, holder).map(Some)
+    }
+
+    /// Applies `step` to the context file, if the host or Studio's registry says what it should hold.
+    fn prepare_context(
+        &self,
+        request: &LaunchRequest,
+        details: &mut LaunchDetails,
+        step: fn(&Workspace, &ContextSpec) -> Result<PreparedContext>,
+    ) -> Result<()> {
         let spec = match (&request.context, &details.source) {
             (None, Some(source)) => studio::context(self.stores(), source, details.agent, details.plan.cwd.as_ref())?,
             (given, _) => given.clone(),
         };
-        if let Some(spec) = spec.filter(|_| !request.dry_run) {
-            let workspace = Workspace::new(self.stores(), &details.plan.cwd);
-            let mut prepared = if resumed.is_some() { workspace.prepare(&spec)? } else { workspace.write(&spec)? };
-            if prepared.findings.iter().any(|finding| finding.code == Code::BindingDiffers) {
-                prepared.outcome = workspace.write(&spec)?.outcome;
-                prepared.findings.retain(|finding| finding.code != Code::BindingDiffers);
-            }
-            details.context = Some(prepared.outcome);
-            details.findings.extend(prepared.findings);
+        let Some(spec) = spec else { return Ok(()) };
+        let workspace = Workspace::new(self.stores(), &details.plan.cwd);
+        if request.dry_run {
+            // Reading meets the same links and misplaced files as writing.
+            return workspace.context().map(drop);
         }
-        if let Some(lease) = &lease {
-            let path = resumed.and_then(|session| session.path.clone());
-            let length = path.as_ref().map_or(Ok(0), |path| self.history.open(path.as_ref()).map(|file| file.end()))?;
-            let target = Target { agent: details.agent, id: details.id.clone(), path, length };
-            details.attempt = Some(lease.begin(target, request.options.prompt().is_some(), request.key.clone())?);
-        }
-        Ok(Launch { details, lease })
+        let prepared = step(&workspace, &spec)?;
+        details.context = Some(prepared.outcome);
+        details.findings.extend(prepared.findings);
+        Ok(())
     }
+}
+
+/// Records the attempt, with the transcript as it is now. This comes last, so that no refusal leaves one behind.
+fn begin(request: &LaunchRequest, mut launch: Launch, path: Option<String>, length: u64) -> Result<Launch> {
+    if let Some(lease) = &launch.lease {
+        let target = Target { agent: launch.details.agent, id: launch.details.id.clone(), path, length };
+        let number = lease.begin(target, request.options.prompt().is_some(), request.key.clone());
+        launch.details.attempt = Some(number.inspect_err(|_| lease.discard_briefing())?);
+    }
+    Ok(launch)
+}
+
+fn other_agent(Session { id, agent, .. }: &Session, asked: Agent) -> Error {
+    let message = format!("{id} is a conversation of {}, which {} cannot resume", agent.label(), asked.label());
+    let remedy = format!("Run `threadline continue {id} --agent {asked}` to hand it over with a briefing.");
+    Finding::new(Code::InvalidArgument, message).with_remedy(remedy).into()
 }
 
 /// What the agent starts from.
@@ -242,4 +292,29 @@ fn store_variables(stores: &Stores, agent: Agent) -> Vec<(&'static str, Option<S
         (inherited.as_ref().or(usual) != Some(wanted)).then_some((name, value))
     };
     variables.into_iter().filter_map(change).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn evidence_that_went_stale_before_the_lease_is_verified_again() {
+        let (home, id) = (tempfile::tempdir().unwrap(), "11111111-0000-4000-8000-000000000001");
+        let transcript = home.path().join(format!(".claude/projects/any/{id}.jsonl"));
+        let line = json!({"type": "user", "uuid": "u", "cwd": home.path(), "message": {"content": "hi"}});
+        fs::create_dir_all(transcript.parent().unwrap()).unwrap();
+        fs::write(&transcript, format!("{line}\n")).unwrap();
+        let launcher = Launcher::new(History::new(Stores::in_home(home.path()).unwrap()));
+        let verification = launcher.history.verify(id, None).unwrap();
+        assert!(verification.resumable);
+
+        fs::write(&transcript, "").unwrap();
+        let refusal = launcher.resume_verified(&LaunchRequest::default(), verification).unwrap_err();
+        assert_eq!(refusal.code(), Code::Empty);
+    }
 }

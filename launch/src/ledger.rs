@@ -16,6 +16,7 @@ use crate::{AttemptOutcome, plan::check_id};
 const VERSION: u64 = 1;
 const OWNER: &str = "owner.json";
 const ATTEMPTS: &str = "attempts.json";
+const ORIGIN: &str = "origin.json";
 
 /// The largest file that is read: some 30,000 attempts.
 const MAX_FILE: u64 = 16 << 20;
@@ -68,6 +69,13 @@ pub(crate) struct Target {
     pub(crate) id: Option<String>,
     pub(crate) path: Option<String>,
     pub(crate) length: u64,
+}
+
+/// The conversation that another one continues. Its ledger has the attempt that began the other.
+#[derive(Serialize, Deserialize)]
+struct Origin {
+    agent: Agent,
+    id: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -145,6 +153,15 @@ impl Ledger {
 
     pub(crate) fn set_entries(&self, entries: &[Entry]) -> Result<()> {
         self.write(ATTEMPTS, entries)
+    }
+
+    /// The ledger of the conversation that this one continues.
+    pub(crate) fn origin(&self, stores: &Stores) -> Result<Option<Ledger>> {
+        self.read(ORIGIN)?.map(|Origin { agent, id }| Ledger::new(stores, agent, &id)).transpose()
+    }
+
+    pub(crate) fn set_origin(&self, origin: &Ledger) -> Result<()> {
+        self.write(ORIGIN, Origin { agent: origin.agent, id: origin.id.clone() })
     }
 
     fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {

@@ -1,6 +1,6 @@
 //! The agents' command lines.
 
-use std::{collections::BTreeMap, process::Command};
+use std::{collections::BTreeMap, env, fmt, path::PathBuf, process::Command};
 
 use serde::{Deserialize, Serialize};
 use threadline_core::{Agent, Code, Error, Result};
@@ -118,7 +118,7 @@ impl Plan {
     /// The command that carries it out.
     pub fn to_command(&self) -> Command {
         // On Windows npm installs `.cmd` shims, which `Command` finds only by their full name.
-        let shim = if cfg!(windows) { which::which(&self.command).ok() } else { None };
+        let shim = if cfg!(windows) { self.program() } else { None };
         let mut command = Command::new(shim.unwrap_or_else(|| self.command.clone().into()));
         command.args(&self.args).current_dir(&self.cwd);
         for (name, value) in &self.env {
@@ -128,6 +128,12 @@ impl Plan {
             };
         }
         command
+    }
+
+    /// Where its program is, on the PATH that it will have.
+    pub(crate) fn program(&self) -> Option<PathBuf> {
+        let path = self.env.get("PATH").map_or_else(|| env::var_os("PATH"), |path| path.clone().map(Into::into));
+        which::which_in(&self.command, path, std::path::absolute(&self.cwd).ok()?).ok()
     }
 
     /// The agent's program, with nothing asked of it yet.
@@ -195,6 +201,27 @@ impl Plan {
     fn push_if(&mut self, condition: bool, args: &[&str]) {
         self.args.extend(args.iter().filter(|_| condition).map(|arg| (*arg).to_owned()));
     }
+}
+
+/// The plan as a POSIX shell would take it.
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let unset =
+            self.env.iter().filter(|(_, value)| value.is_none()).flat_map(|(name, _)| ["-u".into(), name.clone()]);
+        let set = self.env.iter().filter_map(|(name, value)| Some(format!("{name}={}", value.as_ref()?)));
+        let env = (!self.env.is_empty()).then(|| "env".to_owned()).into_iter().chain(unset).chain(set);
+        write!(f, "cd {} &&", shell_word(&self.cwd))?;
+        env.chain([self.command.clone()])
+            .chain(self.args.clone())
+            .try_for_each(|word| write!(f, " {}", shell_word(&word)))
+    }
+}
+
+/// `word`, quoted if a POSIX shell needs that.
+pub(crate) fn shell_word(word: &str) -> String {
+    let is_bare =
+        !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./=:".contains(&byte));
+    if is_bare { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
 impl AgentOptions {

@@ -37,7 +37,7 @@ impl Launcher {
     /// Mends a legacy or malformed context file, keeping a copy, and removes temporary files.
     ///
     /// It changes nothing and fails if a host or an agent is at work there, if a newer version has recorded launches,
-    /// or if the file changes meanwhile.
+    /// if the spec is another directory's, or if the file changes meanwhile.
     pub fn repair(&self, request: &RepairRequest) -> Result<Repair> {
         let cwd = request.cwd.clone().unwrap_or_else(|| ".".into());
         let sessions = self.history.list(&Query::in_dir(&cwd).scan_limit(0))?.sessions;
@@ -54,7 +54,7 @@ impl Launcher {
             if let Some(obstacle) = findings.into_iter().find(stops) {
                 return Err(obstacle.into());
             }
-            latest.map_or(Ok(()), |session| self.refuse_if_open(session.into()))?;
+            sessions.iter().try_for_each(|session| self.refuse_if_open(session.agent, &session.id))?;
         }
         let copies = if request.dry_run { Vec::new() } else { workspace.repair(&plan)? };
         Ok(Repair { steps: plan.steps, findings: [copies, plan.findings].concat() })

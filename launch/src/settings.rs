@@ -38,10 +38,16 @@ pub(crate) fn check(stores: &Stores, directory: &Place) -> Vec<Finding> {
     paths.into_iter().flat_map(check).collect()
 }
 
-/// The person's own `developer_instructions`.
-pub(crate) fn codex_instructions(stores: &Stores) -> Option<String> {
-    let config = toml(&stores.codex_dir.path.join("config.toml")).ok()?;
-    Some(config.get("developer_instructions")?.as_str()?.to_owned())
+/// The `developer_instructions` that Codex would use in `cwd`: a trusted project's nearest, or else the user's.
+pub(crate) fn codex_instructions(stores: &Stores, cwd: &Path) -> Option<String> {
+    let user = toml(&stores.codex_dir.path.join("config.toml")).unwrap_or_default();
+    let depth = cwd.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
+    let folders = || cwd.ancestors().take(depth + 1);
+    let trust = |folder: &Path| user.get("projects")?.get(folder.to_str()?)?.get("trust_level")?.as_str();
+    let is_trusted = folders().find_map(trust) == Some("trusted");
+    let project = folders().filter(|_| is_trusted).filter_map(|folder| toml(&folder.join(".codex/config.toml")).ok());
+    let instructions = |config: &Table| Some(config.get("developer_instructions")?.as_str()?.to_owned());
+    project.filter_map(|config| instructions(&config)).next().or_else(|| instructions(&user))
 }
 
 /// After how many days Claude Code deletes a transcript.

@@ -54,6 +54,27 @@ fn a_released_launch_is_not_running_although_its_host_is() {
 }
 
 #[test]
+fn a_new_conversation_is_leased_and_its_attempt_bars_a_resume() {
+    let (home, launcher) = scene().unwrap();
+    let mut launch = launcher.start(&request(json!({"cwd": home.path(), "options": {"prompt": "go"}}))).unwrap();
+    let new = launch.details().id.clone().unwrap();
+    let transcript = |id: &str| home.path().join(format!(".claude/projects/any/{id}.jsonl"));
+    fs::copy(transcript(ID), transcript(&new)).unwrap();
+    let resume = || code(launcher.resume(&request(json!({"id": new, "options": {"prompt": "go"}}))));
+    assert_eq!(resume(), Some(Code::InUse));
+    launch.release();
+    assert_eq!(resume(), Some(Code::OutcomeUnknown));
+}
+
+#[test]
+fn an_abandoned_continuation_elsewhere_shows_where_it_bars_a_resume() {
+    let ((home, launcher), elsewhere) = (scene().unwrap(), tempfile::tempdir().unwrap());
+    drop(launcher.continue_from(&request(json!({"id": ID, "cwd": elsewhere.path()}))).unwrap());
+    let here = ActivityQuery { cwd: Some(home.path().into()), ..ActivityQuery::default() };
+    assert_eq!(launcher.activity(&here).findings[0].code, Code::OutcomeUnknown);
+}
+
+#[test]
 fn the_context_file_agrees_with_the_launch() {
     let (home, launcher) = scene().unwrap();
     let asked = |id: Option<&str>, harness: &str, bound: Value| {

@@ -53,6 +53,7 @@ calls! {
         "forget"(id: String, options: Lookup) => history.forget(options.selector(id))?,
 
         "prepareContext"(spec: ContextSpec) => workspace(history, &spec).prepare(&spec)?,
+        "prepareAndRefreshContext"(spec: ContextSpec) => workspace(history, &spec).prepare_and_refresh(&spec)?,
         "writeContext"(spec: ContextSpec) => workspace(history, &spec).write(&spec)?,
         "refreshContext"(spec: ContextSpec) => workspace(history, &spec).refresh(&spec),
         "saveCanvas"(cwd: PathBuf, page: CanvasPage) => Workspace::new(history.stores(), cwd).save_canvas(&page)?,
@@ -79,6 +80,7 @@ calls! {
         "details"() => launch.details(),
         "spawned"(pid: u32) => launch.spawned(pid)?,
         "settle"(outcome: AttemptOutcome) => launch.settle(outcome)?,
+        "exited"(status: Option<i64>) => launch.settle(AttemptOutcome::of_exit(status))?,
         "release"() => launch.release(),
     }
 
@@ -86,6 +88,7 @@ calls! {
         "resize"(cols: u32, rows: u32) => readiness.resize(cols, rows),
         "signal"(signal: HostSignal, at_ms: f64) => readiness.signal(signal, at_ms as u64),
         "status"(at_ms: f64) => readiness.status(at_ms as u64),
+        "requireReady"(at_ms: f64) => readiness.require_ready(at_ms as u64)?,
         "submit"(text: String, at_ms: f64) => readiness.submit(&text, at_ms as u64)?,
         "exitTail"() => readiness.exit_tail(),
     }

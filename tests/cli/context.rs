@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::launch_scene::{CONTEXT, Scene, answer, codes};
+use crate::launch_scene::{CONTEXT, ID, Scene, answer, codes};
 
 #[test]
 fn prepare_takes_a_spec() {
@@ -11,7 +11,9 @@ fn prepare_takes_a_spec() {
     scene.write("spec", json!({"session": session, "boundAgent": null, "agents": []}));
     assert_eq!(scene.succeeds("context prepare --spec ../spec"), json!({"outcome": "rewritten", "findings": []}));
     assert_eq!(scene.succeeds("context prepare --spec ../spec")["outcome"], "current");
-    assert_eq!(codes(&scene.succeeds("context prepare .. --spec ../spec")), "other-directory");
+    scene.refuses("context prepare .. --spec ../spec", "other-directory");
+    scene.write(".sapiom/harness-context.json", "{");
+    scene.refuses("repair .. --spec ../spec", "other-directory");
     scene.refuses("context prepare gone --spec ../spec", "directory-missing");
     scene.refuses("context prepare --spec README", "invalid-argument");
 }
@@ -39,4 +41,12 @@ fn a_live_owner_stops_a_repair() {
     assert_eq!(scene.read(CONTEXT), "{");
     scene.remove("hold");
     answer(host);
+}
+
+#[test]
+fn an_agent_that_no_registry_knows_stops_a_repair() {
+    let scene = Scene::new();
+    scene.write("shop/.sapiom/.threadline-tmp-left", "");
+    scene.write(".claude/sessions/1.json", json!({"sessionId": ID, "pid": std::process::id()}));
+    scene.refuses("repair", "in-use");
 }

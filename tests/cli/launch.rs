@@ -1,6 +1,9 @@
 //! `resume` and `continue`, when nothing crashes.
 
-use std::{fs, process::Command};
+use std::{
+    fs,
+    process::{Command, Stdio},
+};
 
 use serde_json::json;
 
@@ -47,8 +50,11 @@ fn a_refusal_starts_nothing() {
     scene.register();
     fs::create_dir_all(scene.path(CONTEXT)).unwrap();
     scene.refuses("resume ID", "is-a-directory");
+    scene.refuses("continue ID", "is-a-directory");
+    assert!(!scene.snapshot().iter().any(|(path, _)| path.ends_with("briefing.md")));
     scene.write(".claude/sessions/1.json", json!({"sessionId": ID, "pid": std::process::id()}));
     scene.refuses("resume ID", "in-use");
+    scene.refuses("continue ID", "in-use");
     assert_eq!((scene.read("started").as_str(), &scene.doctor()["attempts"]), ("", &json!([])));
 }
 
@@ -98,6 +104,66 @@ fn a_host_that_is_told_to_stop_stops_its_agent_and_settles() {
     Command::new("sh").args(["-c", &format!("kill {}", host.id())]).status().unwrap();
     let (status, ran) = answer(host);
     assert_eq!((status, ran["outcome"].as_str()), (143, Some("cancelled")));
+}
+
+#[test]
+fn an_agent_that_exits_cleanly_when_told_to_stop_does_not_use_up_its_key() {
+    let scene = Scene::new();
+    scene.program("claude", r#"trap 'exit 0' TERM; : > ~/started; while [ -e ~/hold ]; do /bin/sleep 0.02; done"#);
+    let host = scene.hold("resume ID --key job");
+    Command::new("sh").args(["-c", &format!("kill {}", host.id())]).status().unwrap();
+    assert_eq!(answer(host).1["outcome"], "cancelled");
+    scene.remove("hold");
+    assert_eq!(scene.succeeds("resume ID --key job")["outcome"], "completed");
+}
+
+#[test]
+fn a_dry_run_meets_a_link_and_says_what_it_does_not_write() {
+    let scene = Scene::new();
+    let mut command = scene.command(env!("CARGO_BIN_EXE_threadline"));
+    let said = command.args(["continue", ID, "--dry-run"]).stderr(Stdio::piped()).output().unwrap().stderr;
+    assert!(String::from_utf8_lossy(&said).contains("does not write the briefing's file"));
+    scene.register();
+    std::os::unix::fs::symlink(&scene.home, scene.path("shop/.sapiom")).unwrap();
+    scene.refuses("resume ID --dry-run", "symlink");
+    scene.refuses("continue ID --dry-run", "symlink");
+}
+
+#[test]
+fn a_binding_outlives_a_list_of_projects_that_lacks_it() {
+    let (scene, projects) = (Scene::new(), ".sapiom/harness/workflows.json");
+    let project = json!({"name": "Triage", "path": scene.path("shop/triage"), "definitionId": 7});
+    let resumed = || {
+        scene.succeeds("resume ID");
+        let context: serde_json::Value = scene.read(CONTEXT).parse().unwrap();
+        json!([context["boundAgent"], context["agents"]])
+    };
+    scene.register();
+    scene.write(projects, json!([project]));
+    resumed();
+    scene.remove(projects);
+    assert_eq!(resumed(), json!([project, [project]]));
+    scene.write(projects, "[]");
+    assert_eq!(resumed(), json!([project, []]));
+    scene.remove(CONTEXT);
+    assert_eq!(resumed()[0]["path"], project["path"]);
+}
+
+#[test]
+fn resuming_in_the_other_agent_points_to_continue() {
+    let remedy = Scene::new().run("resume ID --agent codex").1["error"]["remedy"].to_string();
+    assert!(remedy.contains(&format!("continue {ID} --agent codex")), "{remedy}");
+}
+
+#[test]
+fn a_projects_instructions_for_codex_count_once_it_is_trusted() {
+    let scene = Scene::new();
+    scene.write("shop/.codex/config.toml", "developer_instructions = 'Ours.'");
+    for (trust, kept) in [("untrusted", "Mine."), ("trusted", "Ours.")] {
+        let project = format!("[projects.{:?}]\ntrust_level = '{trust}'", scene.path("shop"));
+        scene.write(".codex/config.toml", format!("developer_instructions = 'Mine.'\n{project}"));
+        assert!(scene.succeeds("continue ID --agent codex --dry-run")["args"][1].to_string().contains(kept));
+    }
 }
 
 #[test]

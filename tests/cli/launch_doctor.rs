@@ -7,7 +7,7 @@ use std::{
 };
 
 use serde_json::json;
-use threadline::{Code, Finding};
+use threadline::{Agent, Code, Finding, launch::ProgramCheck};
 
 use crate::launch_scene::{CONTEXT, ID, Scene, answer, codes};
 
@@ -91,6 +91,36 @@ fn conversations_under_a_related_directory_are_named() {
     assert_eq!(relation("blog"), "null");
     fs::remove_dir_all(scene.path("shop")).unwrap();
     assert!(relation("new/shop").contains("moved here"));
+}
+
+#[test]
+fn unrelated_directories_that_are_gone_are_one_notice_and_a_remedy_quotes_its_path() {
+    let scene = Scene::new();
+    for (number, cwd) in ["old place/shop", "a", "b", "c"].into_iter().enumerate() {
+        let line = json!({"type": "user", "uuid": "u", "cwd": scene.path(cwd), "message": {"content": "hi"}});
+        scene.write(&format!(".claude/projects/p{number}/{number}{}.jsonl", &ID[1..]), format!("{line}\n"));
+    }
+    let doctor = scene.doctor();
+    assert_eq!(codes(&doctor), "saved-elsewhere saved-elsewhere");
+    assert!(doctor["findings"][0]["remedy"].to_string().contains("/old place/shop'`"));
+}
+
+#[test]
+fn a_damaged_list_of_projects_is_an_error_where_it_stops_a_resume() {
+    let scene = Scene::new();
+    scene.register();
+    scene.write(".sapiom/harness/workflows.json", "[");
+    scene.refuses("resume ID", "damaged");
+    assert_eq!((scene.run("doctor").0, scene.run("doctor ../bin").0), (1, 0));
+}
+
+#[test]
+fn an_agent_is_looked_for_on_the_path_that_it_will_have() {
+    let scene = Scene::new();
+    scene.program("own-codex", "echo 0.1.2");
+    let options = json!({"binary": "own-codex", "binaryEnv": {"PATH": scene.path("bin")}});
+    let check = ProgramCheck::of_agent(Agent::Codex, &serde_json::from_value(options).unwrap(), ProgramCheck::TIMEOUT);
+    assert_eq!(check.version.as_deref(), Some("0.1.2"));
 }
 
 #[test]

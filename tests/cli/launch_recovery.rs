@@ -60,6 +60,7 @@ fn killed_before_it_recorded_an_agent() {
     assert_eq!((state(&scene), codes(&scene.doctor())), (json!("unknown"), "outcome-unknown".into()));
     // Nothing proves that no agent was started, so even a plain resume waits for a person.
     scene.refuses("resume ID", "outcome-unknown");
+    assert_eq!(scene.doctor()["healthy"], false);
     scene.succeeds(RESOLVE);
     scene.succeeds("resume ID --prompt go");
 }
@@ -99,10 +100,30 @@ fn killed_while_its_agent_works_on_a_prompt() {
     scene.refuses("continue ID --prompt deploy", "outcome-unknown");
     assert_eq!(codes(&scene.succeeds("resume ID")), "outcome-unknown");
 
-    scene.refuses(RESOLVE.trim_end_matches(" --confirm-stopped"), "invalid-argument");
-    scene.succeeds(RESOLVE);
+    let (status, shown) = scene.run(RESOLVE.trim_end_matches(" --confirm-stopped"));
+    assert_eq!((status, &shown["state"], &shown["gained"]), (1, &json!("unknown"), &gained));
+    assert_eq!(scene.succeeds(RESOLVE)["gained"], gained);
     scene.refuses(&RESOLVE.replace("failed", "completed"), "already-settled");
     assert_eq!(codes(&scene.succeeds("resume ID --prompt deploy")), "");
+}
+
+#[test]
+fn a_continuation_guards_the_conversation_that_it_began() {
+    let scene = Scene::new();
+    scene.write("hold", "");
+    let host = scene.start("continue ID --prompt deploy");
+    until(|| scene.doctor()["attempts"][0]["agentPid"].is_number());
+    let stored: Value = scene.read(&ledger("attempts.json")).parse().unwrap();
+    let new = stored["data"][0]["target"]["id"].as_str().unwrap();
+    scene.write(&scene.transcript().replace(ID, new), scene.read(&scene.transcript()));
+    let resume = format!("resume {new} --prompt deploy");
+    scene.refuses(&resume, "in-use");
+    kill(host);
+    scene.refuses(&resume, "orphaned");
+    end_agent(&scene);
+    scene.refuses(&resume, "outcome-unknown");
+    scene.succeeds(RESOLVE);
+    scene.succeeds(&resume);
 }
 
 #[test]
@@ -136,5 +157,6 @@ fn a_ledger_that_cannot_be_understood_is_left_alone() {
         scene.write(&ledger("attempts.json"), content);
         scene.refuses("resume ID", code);
         assert_eq!((codes(&scene.doctor()).as_str(), scene.read(&ledger("attempts.json")).as_str()), (code, content));
+        assert_eq!((scene.run("doctor").0, codes(&scene.succeeds("doctor ../bin")).as_str()), (1, ""));
     }
 }

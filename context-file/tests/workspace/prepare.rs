@@ -157,3 +157,22 @@ fn a_read_only_folder_matters_only_when_a_write_is_needed() {
         fs::set_permissions(&folder, PermissionsExt::from_mode(0o755)).unwrap();
     }
 }
+
+#[test]
+fn a_resume_refreshes_the_binding_and_the_projects_in_one_step() {
+    let mut project = Project::holding(CURRENT);
+    let outcome = |project: &Project| project.workspace.prepare_and_refresh(&project.spec).unwrap().outcome;
+    assert_eq!([outcome(&project), outcome(&project)], [Rewritten, Current]);
+    project.spec.agents.push(ContextProject { name: "new".into(), path: "/a".into(), definition_id: None });
+    assert_eq!([outcome(&project), outcome(&project)], [Rewritten, Current]);
+    assert_eq!((project.json()["agents"][0]["name"].as_str(), project.copies().len()), (Some("new"), 0));
+}
+
+#[test]
+fn a_replaced_file_says_why() {
+    for (content, why) in [("{", "malformed"), (&CURRENT.replace("tab", "x"), "another session"), (&legacy(), "legacy")]
+    {
+        let project = Project::holding(content);
+        assert!(project.workspace.prepare(&project.spec).unwrap().findings[0].message.contains(why));
+    }
+}

@@ -28,3 +28,12 @@ fn a_malformed_file_is_rebuilt_only_from_known_content_and_only_if_unchanged() {
     assert_eq!(project.workspace.repair(&plan).unwrap_err().code(), Code::Conflict);
     assert_eq!(project.text(), "edited");
 }
+
+#[test]
+fn litter_alone_is_swept() {
+    let project = Project::new();
+    let litter = project.path("shop/.sapiom/.threadline-tmp-left");
+    fs::write(&litter, "").unwrap();
+    project.workspace.repair(&project.workspace.plan_repair(None).unwrap()).unwrap();
+    assert!(!litter.exists());
+}

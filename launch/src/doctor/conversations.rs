@@ -8,10 +8,10 @@ use std::{
 use threadline_core::{Agent, Code, Finding, Place, file, file::Stamp, text};
 use threadline_history::{History, Session};
 
-use crate::settings;
+use crate::{plan::shell_word, settings};
 
 /// How many related directories are named.
-const MAX_ELSEWHERE: usize = 10;
+const MAX_ELSEWHERE: usize = 3;
 
 /// How many days before Claude Code's clean-up the warning starts.
 const CLEANUP_NOTICE_DAYS: u64 = 7;
@@ -31,18 +31,24 @@ pub(super) fn elsewhere(sessions: &[Session], directory: &Place) -> Vec<Finding>
         (true, path) if own_repository.is_some() && repository(path) == own_repository => {
             Some((2, "a worktree or folder of the same repository"))
         }
-        (false, _) => Some((3, "gone")),
-        (true, _) => None,
+        _ => None,
     };
+    // A directory that is gone may have become this one under another name, but nothing says so.
+    let gone = counts.keys().map(Place::new).filter(|other| !other.exists() && other != directory);
+    let gone = gone.filter(|other| relation(other).is_none()).count();
     let mut related: Vec<_> = counts.into_iter().filter_map(|it| Some((relation(&Place::new(it.0))?, it))).collect();
     related.sort();
-    let more = related.len().saturating_sub(MAX_ELSEWHERE);
+    let more = related.len().saturating_sub(MAX_ELSEWHERE) + gone;
     let named = related.into_iter().take(MAX_ELSEWHERE).map(|((_, relation), (cwd, count))| {
         let message = format!("holds {count} of the conversations; the directory is {relation}");
-        let remedy = format!("Run `threadline history {cwd}`. `threadline continue ID .` carries one here.");
+        let remedy =
+            format!("Run `threadline history {}`. `threadline continue ID .` carries one here.", shell_word(cwd));
         Finding::new(Code::SavedElsewhere, message).with_path(cwd).with_remedy(remedy)
     });
-    let rest = Finding::new(Code::SavedElsewhere, format!("{more} more such directories hold conversations"));
+    let rest = Finding::new(
+        Code::SavedElsewhere,
+        format!("other directories that are related or gone hold conversations: {more}"),
+    );
     named.chain((more > 0).then(|| rest.with_remedy("Run `threadline history --all`."))).collect()
 }
 

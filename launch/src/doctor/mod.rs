@@ -14,7 +14,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 use threadline_context_file::{ContextState, Workspace};
 use threadline_core::{Code, Finding, IoContext, Place, Result, Severity, file, free_space, parallel};
-use threadline_history::{Query, StoreReport};
+use threadline_history::{Query, SessionSource, StoreReport};
 
 pub use self::{
     programs::ProgramCheck,
@@ -83,7 +83,9 @@ impl Launcher {
         findings.extend(conversations::near_cleanup(&self.history, &here.sessions));
         findings.extend(conversations::elsewhere(&everywhere?.sessions, &directory));
         findings.extend(here.findings);
-        findings.extend(studio::projects(stores).err().map(|error| error.warning()));
+        // Only Studio's own conversations cannot be resumed without its list of projects.
+        let is_studios = here.sessions.iter().any(|session| session.sources.contains(&SessionSource::Registry));
+        findings.extend(studio::projects(stores).err().map(|it| if is_studios { it.finding() } else { it.warning() }));
 
         let workspace = Workspace::new(stores, cwd).inspect();
         findings.extend(fs::read_dir(cwd).reading(cwd).err().filter(|_| directory.exists()).map(|it| it.finding()));

@@ -77,7 +77,7 @@ impl ProgramCheck {
     }
 
     fn run(name: &'static str, plan: Plan, timeout: Duration, judge: impl Fn(Version) -> Option<Code>) -> ProgramCheck {
-        let path = which::which(&plan.command).ok().map(|path| path.to_string_lossy().into_owned());
+        let path = plan.program().map(|path| path.to_string_lossy().into_owned());
         let answer = if path.is_some() { ask(&plan, timeout) } else { Err(Code::AgentNotFound) };
         let version = answer.as_deref().ok().and_then(first_version);
         let code = answer.err().or(version.and_then(judge));

@@ -26,10 +26,12 @@ pub(super) fn run(launch: &mut Launch, console: &mut Console) -> Result<(Attempt
     };
     // The agent is running whether or not that can be written down, so it is still waited for.
     let unrecorded = launch.spawned(child.id()).err();
-    let status = signals.wait(&mut child).map_err(failed)?;
-    launch.settle(status.into())?;
+    let (status, was_stopped) = signals.wait(&mut child).map_err(failed)?;
+    // An agent that is told to stop may well exit 0, with its work undone.
+    let outcome = if was_stopped { AttemptOutcome::Cancelled } else { status.into() };
+    launch.settle(outcome)?;
     console.findings(unrecorded.map(|error| error.warning()).as_slice())?;
-    Ok((status.into(), exit(status)))
+    Ok((outcome, exit(status)))
 }
 
 /// The status as a shell gives it.
@@ -51,16 +53,18 @@ impl Signals {
         signal_hook::iterator::Signals::new([SIGINT, SIGQUIT, SIGTERM]).map(Signals)
     }
 
-    fn wait(mut self, child: &mut Child) -> io::Result<ExitStatus> {
+    /// How the agent ended, and whether SIGTERM was passed on to it.
+    fn wait(mut self, child: &mut Child) -> io::Result<(ExitStatus, bool)> {
         use rustix::process::{Pid, Signal, kill_process};
         let (pid, handle) = (Pid::from_child(child), self.0.handle());
         // The terminal sends its keys' signals to the agent too. SIGTERM may have come to this process alone.
         let terminations = self.0.forever().filter(|signal| *signal == Signal::TERM.as_raw());
         std::thread::scope(|scope| {
-            scope.spawn(move || terminations.for_each(|_| kill_process(pid, Signal::TERM).unwrap_or_default()));
+            let forward = move || terminations.inspect(|_| kill_process(pid, Signal::TERM).unwrap_or_default()).count();
+            let forwarded = scope.spawn(forward);
             let status = child.wait();
             handle.close();
-            status
+            Ok((status?, forwarded.join().is_ok_and(|count| count > 0)))
         })
     }
 }
@@ -75,7 +79,7 @@ impl Signals {
         Ok(Signals)
     }
 
-    fn wait(self, child: &mut Child) -> io::Result<ExitStatus> {
-        child.wait()
+    fn wait(self, child: &mut Child) -> io::Result<(ExitStatus, bool)> {
+        Ok((child.wait()?, false))
     }
 }

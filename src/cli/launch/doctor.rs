@@ -57,7 +57,7 @@ fn print_diagnosis(console: &mut Console, diagnosis: &Diagnosis) -> Result<()> {
         let state = console.paint(if program.ok { GOOD } else { NOTABLE }, state);
         writeln!(console, "  {:13} {state} {}", program.name, safe(program.path.as_deref().unwrap_or_default()))?;
     }
-    writeln!(console, "{}", console.paint(BOLD, "Stores"))?;
+    writeln!(console, "{} with their rows for this directory only", console.paint(BOLD, "Stores"))?;
     for store in &diagnosis.stores {
         let rows = if store.exists { count(store.rows, "row") } else { "not there".into() };
         writeln!(console, "  {:13} {rows:10} {} ({})", name(&store.store), safe(&store.path), name(&store.chosen_by))?;

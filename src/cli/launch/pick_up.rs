@@ -107,7 +107,8 @@ impl PickUp {
         console.findings(&launch.details().findings)?;
         let ended = (!dry_run).then(|| super::agent::run(&mut launch, console)).transpose()?;
         let answer = Answer { plan: launch.plan(), details: launch.details(), outcome: ended.map(|ended| ended.0) };
-        console.answer(&answer, |console, answer| if dry_run { print_plan(console, answer.plan) } else { Ok(()) })?;
+        console
+            .answer(&answer, |console, answer| if dry_run { print_plan(console, answer.details) } else { Ok(()) })?;
         Ok(ended.map_or(Exit::DONE, |(_, exit)| exit))
     }
 
@@ -143,17 +144,11 @@ impl PickUp {
     }
 }
 
-/// The plan as a POSIX shell would take it.
-fn print_plan(console: &mut Console, plan: &Plan) -> Result<()> {
-    let unset = plan.env.iter().filter(|(_, value)| value.is_none()).flat_map(|(name, _)| ["-u".into(), name.clone()]);
-    let set = plan.env.iter().filter_map(|(name, value)| Some(format!("{name}={}", value.as_ref()?)));
-    let env = (!plan.env.is_empty()).then(|| "env".to_owned()).into_iter().chain(unset).chain(set);
-    let words: Vec<_> = env.chain([plan.command.clone()]).chain(plan.args.clone()).map(|word| quoted(&word)).collect();
-    writeln!(console, "cd {} && {}", safe(&quoted(&plan.cwd)), safe(&words.join(" ")))
-}
-
-fn quoted(word: &str) -> String {
-    let is_bare =
-        !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./=:".contains(&byte));
-    if is_bare { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+fn print_plan(console: &mut Console, details: &LaunchDetails) -> Result<()> {
+    writeln!(console, "{}", safe(&details.plan.to_string()))?;
+    if details.briefing.is_some() && details.agent == Agent::ClaudeCode {
+        console
+            .note(format_args!("a dry run does not write the briefing's file; `threadline brief` prints its text"))?;
+    }
+    Ok(())
 }

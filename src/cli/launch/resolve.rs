@@ -13,7 +13,7 @@ use crate::{
         console::{count, safe},
         setting::agent,
     },
-    launch::{ActivityQuery, Attempt, AttemptOutcome, ResolveRequest},
+    launch::{ActivityQuery, Attempt, AttemptOutcome, AttemptState, ResolveRequest},
 };
 
 #[derive(Debug, Args)]
@@ -45,12 +45,17 @@ impl Resolve {
     pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
         let Resolve { id, agent, attempt, outcome, reason, confirm_stopped } = self;
         let launcher = launcher(setting)?;
+        let mut found = launcher.activity(&ActivityQuery { id: Some(id.clone()), agent, cwd: None }).attempts;
+        found.retain(|found| found.number == attempt);
+        if let ([unknown @ Attempt { state: AttemptState::Unknown, .. }], false) = (found.as_slice(), confirm_stopped) {
+            console.answer(unknown, |console, unknown| {
+                print_attempt(console, unknown)?;
+                writeln!(console, "Not settled. Check that the agent has stopped, then add --confirm-stopped.")
+            })?;
+            return Ok(Exit::NO);
+        }
         if !console.json {
-            let attempts = launcher.activity(&ActivityQuery { id: Some(id.clone()), agent, cwd: None }).attempts;
-            attempts
-                .iter()
-                .filter(|found| found.number == attempt)
-                .try_for_each(|found| print_attempt(console, found))?;
+            found.iter().try_for_each(|found| print_attempt(console, found))?;
         }
         let settled = launcher.resolve(&ResolveRequest { id, agent, attempt, outcome, reason, confirm_stopped })?;
         console.answer(&settled, |console, _| writeln!(console, "Settled as {}.", name(&outcome)))?;
