@@ -24,30 +24,31 @@ async function choose() {
   lines.close();
 
   const session = sessions[Number(answer) - 1];
-  if (!session) return launcher.start({ cwd, agent: answer === "codex" ? "codex" : "claude-code" });
+  const label = "example launcher";
+  if (!session) return launcher.start({ cwd, label, agent: answer === "codex" ? "codex" : "claude-code" });
   const { resumable, reason } = await history.verify(session.id, { cwd, agent: session.agent });
   // Preparing a conversation that is in use fails, and says who has it.
-  if (resumable || reason === "in-use") return launcher.resume(session.id, { cwd, label: "example launcher" });
+  if (resumable || reason === "in-use") return launcher.resume(session.id, { cwd, label });
   console.log(`It cannot be resumed (${reason}), so a new conversation gets a briefing.`);
-  return launcher.continueFrom(session.id, { cwd, label: "example launcher" });
+  return launcher.continueFrom(session.id, { cwd, label });
 }
 
 /** @param {import("threadline").Launch} launch @param {string | undefined} prompt */
 async function run(launch, prompt) {
-  const { command, args } = launch.plan;
   const size = { cols: stdout.columns, rows: stdout.rows };
-  const agent = pty.spawn(command, args, { ...size, cwd: launch.plan.cwd, env: launch.environment() });
+  const { agent, ended } = await launch.spawn((command, args, options) =>
+    pty.spawn(command, args, { ...options, ...size }),
+  );
+  ended.then(({ exitCode }) => process.exit(exitCode ?? 1));
   const terminal = attach(agent, { agent: launch.details.agent });
 
   stdin.setRawMode(true).resume();
   stdin.setEncoding("utf8").on("data", (keys) => agent.write(String(keys)));
   stdout.on("resize", () => agent.resize(stdout.columns, stdout.rows));
   agent.onData((output) => stdout.write(output));
-  agent.onExit((exit) => launch.settle(exit).finally(() => process.exit(exit.exitCode)));
   // The agent owns the screen, so the state goes in the window's title.
   terminal.onChange(({ state, reason }) => stdout.write(`\x1b]2;${state}${reason ? ` (${reason})` : ""}\x07`));
 
-  await launch.spawned(agent.pid);
   if (prompt) await terminal.whenReady().then(() => terminal.submit(prompt));
 }
 

@@ -19,14 +19,33 @@ export function inOrder<T>(cwd: string | undefined, write: () => Promise<T>): Pr
 }
 
 /** The arguments are copied at once, because a host may change its objects while the write waits. */
-async function write<T>(cwd: string | undefined, stores: StoreOptions, method: string, ...args: unknown[]): Promise<T> {
+function deferred<T>(stores: StoreOptions, method: string, ...args: unknown[]): () => Promise<T> {
   const asked: unknown[] = JSON.parse(JSON.stringify(args));
-  return inOrder(cwd, () => call<T>(new History(stores).native, method, ...asked));
+  return () => call<T>(new History(stores).native, method, ...asked);
 }
 
-/** Makes the context file valid and this session's, before a resume. If it rejects, do not launch. */
+async function write<T>(cwd: string | undefined, stores: StoreOptions, method: string, ...args: unknown[]): Promise<T> {
+  return inOrder(cwd, deferred<T>(stores, method, ...args));
+}
+
+/** @internal A write that is dropped if `isCurrent` says no when its turn comes. */
+export async function writeIfCurrent<T>(
+  method: string,
+  spec: ContextSpec,
+  isCurrent: () => boolean,
+): Promise<T | null> {
+  const write = deferred<T>({}, method, spec);
+  return inOrder(spec.session?.cwd, async () => (isCurrent() ? write() : null));
+}
+
+/** Makes the context file valid and this session's. If it rejects, do not launch. */
 export function prepareContext(spec: ContextSpec, stores: StoreOptions = {}): Promise<PreparedContext> {
   return write(spec.session?.cwd, stores, "prepareContext", spec);
+}
+
+/** Also replaces an out-of-date binding or list of projects, in the same step. This is what a resume needs. */
+export function prepareAndRefreshContext(spec: ContextSpec, stores: StoreOptions = {}): Promise<PreparedContext> {
+  return write(spec.session?.cwd, stores, "prepareAndRefreshContext", spec);
 }
 
 /** Writes the context file whatever it holds, before a new launch. If it rejects, do not launch. */

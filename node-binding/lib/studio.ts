@@ -2,7 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
-import { prepareContext, refreshContext, writeContext } from "./context.js";
+import { prepareAndRefreshContext, writeIfCurrent } from "./context.js";
 import { ThreadlineError } from "./error.js";
 import { History } from "./history.js";
 import { addon, call, callSync } from "./native.js";
@@ -13,6 +13,7 @@ import type {
   ContextOutcome,
   ContextProject,
   ContextSession,
+  Finding,
   Plan,
   ProgramCheck,
   Session,
@@ -125,15 +126,19 @@ abstract class Adapter {
     return callSync<Status>(addon, "judgeTail", this.id, text).state === "ready";
   }
 
+  /** Studio's `opts` as the `options` of a `Launcher`'s call, with Studio's permission flags. It has no prompt. */
+  agentOptions({ settingsFile, mcpConfigFile, pluginDir, systemPromptFile }: LaunchOpts): AgentOptions {
+    const systemPrompt = systemPromptFile ? this.readSystemPrompt(systemPromptFile) : undefined;
+    return { ...this.#program, settingsFile, mcpConfigFile, pluginDir, systemPrompt, studioPermissions: true };
+  }
+
   protected readSystemPrompt(file: string): string | undefined {
     return readFileSync(file, "utf8");
   }
 
   protected plan(opts: LaunchOpts, more: AgentOptions, resume?: string): Plan {
-    const { cwd, settingsFile, mcpConfigFile, pluginDir, systemPromptFile } = opts;
-    const systemPrompt = systemPromptFile ? this.readSystemPrompt(systemPromptFile) : undefined;
-    const options = { ...this.#program, settingsFile, mcpConfigFile, pluginDir, systemPrompt, ...more };
-    return callSync(addon, "plan", { agent: this.id, cwd, resume, options: { ...options, studioPermissions: true } });
+    const options = { ...this.agentOptions(opts), ...more };
+    return callSync(addon, "plan", { agent: this.id, cwd: opts.cwd, resume, options });
   }
 }
 
@@ -174,34 +179,35 @@ export function createCodexAdapter(options?: AdapterOptions): CodexAdapter {
   return new CodexAdapter(options);
 }
 
-/** Before a new spawn. If it rejects, do not spawn. */
+/** Before a new spawn. If it rejects, do not spawn. It writes nothing once `isCurrent` says no. */
 export async function writeHarnessContextForLaunch(
   session: ContextSession,
   boundAgent: ContextProject | null,
   agents: ContextProject[],
+  isCurrent: () => boolean = () => true,
 ): Promise<void> {
-  await writeContext({ session, boundAgent, agents });
+  await writeIfCurrent("writeContext", { session, boundAgent, agents }, isCurrent);
 }
 
-/** Before a resume. A kept file whose binding is out of date is refreshed. If it rejects, do not spawn. */
+/** Before a resume. An out-of-date binding or list of projects is refreshed. If it rejects, do not spawn. */
 export async function prepareHarnessContextForResume(
   session: ContextSession,
   boundAgent: ContextProject | null,
   agents: ContextProject[],
 ): Promise<ContextOutcome> {
-  const { outcome, findings } = await prepareContext({ session, boundAgent, agents });
-  if (!findings.some((finding) => finding.code === "binding-differs")) return outcome;
-  return (await writeContext({ session, boundAgent, agents })).outcome;
+  return (await prepareAndRefreshContext({ session, boundAgent, agents })).outcome;
 }
 
-/** After a change of binding or of projects. A failure is logged, and never rejects. */
+/** After a change of binding or of projects. A failure is logged, and never rejects. `isCurrent` is as above. */
 export async function writeHarnessContext(
   session: ContextSession,
   boundAgent: ContextProject | null,
   agents: ContextProject[],
+  isCurrent: () => boolean = () => true,
 ): Promise<void> {
-  const problems = await refreshContext({ session, boundAgent, agents }).then(
-    (findings) => findings.filter(({ severity }) => severity !== "info").map((finding) => new ThreadlineError(finding)),
+  const problems = await writeIfCurrent<Finding[]>("refreshContext", { session, boundAgent, agents }, isCurrent).then(
+    (findings) =>
+      (findings ?? []).filter(({ severity }) => severity !== "info").map((finding) => new ThreadlineError(finding)),
     (error: Error) => [error],
   );
   for (const problem of problems) process.emitWarning(problem);

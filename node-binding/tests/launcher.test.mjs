@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -22,6 +23,38 @@ test("of two launches at once, one is refused with the owner", async (t) => {
   await Promise.all([launch.spawned(process.pid), launch.settle({ exitCode: 0 })]);
   const { owners, attempts } = await launcher.activity({ id: ROUNDING });
   assert.deepEqual([owners, attempts.map(({ outcome }) => outcome)], [[], ["completed"]]);
+});
+
+test("spawn records the agent and settles however it ends", async (t) => {
+  sampleHome(t);
+  const launcher = new Launcher();
+  const run = async (start, binary = "sh", script = "") => {
+    const launch = await launcher.resume(ROUNDING, { options: { binary, binaryArgs: ["-c", script] } });
+    return (await launch.spawn(start)).ended;
+  };
+  assert.deepEqual(await run(spawn), { exitCode: 0, signal: null });
+  await run(spawn, "sh", "kill $$");
+  await run(() => ({ pid: process.pid, onExit: (listener) => listener({ exitCode: 3, signal: 0 }) }));
+  await assert.rejects(run(spawn, "/no/such/agent"), { code: "ENOENT" });
+  await assert.rejects(
+    run(() => assert.fail("no pty")),
+    /no pty/,
+  );
+  const { owners, attempts } = await launcher.activity();
+  assert.deepEqual(owners, []);
+  assert.deepEqual(
+    attempts.map(({ outcome, agentPid }) => `${outcome} ${agentPid !== null}`),
+    ["completed true", "cancelled true", "failed true", "failed false", "failed false"],
+  );
+});
+
+test("release waits for the records asked for before it", async (t) => {
+  sampleHome(t);
+  const launcher = new Launcher();
+  const launch = await launcher.resume(ROUNDING);
+  await Promise.all([launch.spawned(process.pid), launch.settle("completed"), launch.release()]);
+  const [{ agentPid, outcome }] = (await launcher.activity()).attempts;
+  assert.deepEqual([agentPid, outcome], [process.pid, "completed"]);
 });
 
 test("garbage collection releases no lease", async (t) => {

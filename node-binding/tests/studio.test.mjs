@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { History } from "threadline";
+import { History, Launcher } from "threadline";
 import * as studio from "threadline/studio";
 import { ARCHIVED, ROUNDING, SEARCH_BOX, sampleHome } from "./home.mjs";
 
@@ -75,9 +75,34 @@ test("a resume refreshes an out-of-date binding", async (t) => {
   await studio.writeHarnessContextForLaunch(session, null, [project]);
   assert.equal(await studio.prepareHarnessContextForResume(session, null, [project]), "current");
   assert.equal(await studio.prepareHarnessContextForResume(session, project, [project]), "rewritten");
+  assert.equal(await studio.prepareHarnessContextForResume(session, project, []), "rewritten");
   const { boundAgent } = JSON.parse(readFileSync(join(cwd, ".sapiom/harness-context.json")));
   assert.deepEqual(boundAgent, { name: "app", path: project.path, definitionId: null });
   await assert.doesNotReject(studio.writeHarnessContext({ ...session, cwd: join(cwd, "gone") }, null, []));
+});
+
+test("a resume cannot undo a later binding, and a write that is no longer current is dropped", async (t) => {
+  const { cwd } = sampleHome(t);
+  const session = { id: "tab-1", cwd, harness: "codex" };
+  const project = (name) => ({ name, path: join(cwd, name), definitionId: null });
+  await studio.writeHarnessContextForLaunch(session, project("old"), []);
+  let isCurrent = true;
+  const writes = [
+    studio.prepareHarnessContextForResume(session, project("earlier"), []),
+    studio.writeHarnessContext(session, project("later"), []),
+    studio.writeHarnessContext(session, project("stale"), [], () => isCurrent),
+    studio.writeHarnessContextForLaunch(session, project("stale"), [], () => isCurrent),
+  ];
+  isCurrent = false;
+  await Promise.all(writes);
+  assert.equal(JSON.parse(readFileSync(join(cwd, ".sapiom/harness-context.json"))).boundAgent.name, "later");
+});
+
+test("Studio's opts give a launcher the adapter's command line", async (t) => {
+  const { cwd } = sampleHome(t);
+  const [adapter, opts] = [studio.createClaudeCodeAdapter(), { harnessSessionId: "tab-1", cwd, pluginDir: "p" }];
+  const { plan } = await new Launcher().resume(ROUNDING, { options: adapter.agentOptions(opts), dryRun: true });
+  assert.deepEqual(plan, adapter.resume(ROUNDING, opts));
 });
 
 test("history rows and briefings come from one History", async (t) => {

@@ -1,5 +1,4 @@
 import gc
-import subprocess
 
 import pexpect
 import pytest
@@ -22,11 +21,16 @@ def test_a_keyed_prompt_runs_once():
     options = AgentOptions(binary="true", mode="print", prompt="Deploy")
     with Launcher().resume("3f2a", options=options, key="deploy-1") as launch:
         assert refusal(lambda: Launcher().resume("3f2a")) == "in-use"
-        plan = launch.plan
-        agent = subprocess.Popen([plan.command, *plan.args], cwd=plan.cwd, env=launch.environment())
-        launch.spawned(agent.pid)
-        launch.settle(agent.wait())
+        launch.settle(launch.spawn().wait())
     assert refusal(lambda: Launcher().resume("3f2a", options=options, key="deploy-1")) == "already-completed"
+
+
+def test_an_agent_that_does_not_start_or_is_signalled_is_settled():
+    with pytest.raises(FileNotFoundError):
+        Launcher().resume("3f2a", options=AgentOptions(binary="/no/such/agent")).spawn()
+    for status in (-15, 3):
+        Launcher().resume("3f2a").settle(status)
+    assert [attempt.outcome for attempt in Launcher().activity().attempts] == ["failed", "cancelled", "failed"]
 
 
 def test_garbage_collection_releases_no_lease():
@@ -49,8 +53,9 @@ def test_the_context_file_is_prepared_examined_and_repaired(home, monkeypatch):
     monkeypatch.setenv("PATH", str(cwd))
     spec = ContextSpec(session=ContextSession(id="tab-1", cwd=str(cwd), harness="codex"))
     assert [threadline.prepare_context(spec).outcome for _ in range(2)] == ["rewritten", "current"]
+    assert threadline.prepare_and_refresh_context(spec).outcome == "current"
     (cwd / ".sapiom/harness-context.json").write_text("{")
-    assert Launcher().doctor(cwd).context == Launcher().report(cwd).context == "malformed"
+    assert Launcher().doctor(cwd).context == Launcher().report(cwd, timeout_ms=1000).context == "malformed"
     assert [step.action for step in Launcher().repair(cwd, context=spec).steps] == ["rebuild"]
     assert threadline.write_context(spec).findings == threadline.refresh_context(spec) == []
     assert threadline.save_canvas(cwd, "app", "<p>").outcome == "written"
@@ -69,6 +74,14 @@ def test_the_pexpect_example_types_into_a_composer_and_not_a_dialog():
     readiness.resize(100, 30)
     readiness.signal("exit")
     assert (readiness.status().state, "Trust this folder?" in readiness.exit_tail()) == ("unknown", True)
+
+
+def test_the_pexpect_example_withholds_enter_from_a_dialog_that_follows_the_paste():
+    from type_when_ready import type_when_ready
+
+    script = rf"stty raw -echo; printf '{COMPOSER}'; head -c 1 >/dev/null; printf '\033[2J\033[H{DIALOG}'; sleep 9"
+    with pexpect.spawn("sh", ["-c", script]) as agent, pytest.raises(ThreadlineError, match="blocked"):
+        type_when_ready(agent, Readiness("codex"), "Fix it")
 
 
 def test_a_refused_action_carries_its_reason():

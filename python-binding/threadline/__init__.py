@@ -7,7 +7,7 @@ request that cannot be answered at all raises `ThreadlineError`. Calls release t
 from . import records
 from ._native import VERSION as __version__
 from .audit import Audit, Table, search, usage
-from .context import prepare_context, refresh_context, save_canvas, write_context
+from .context import prepare_and_refresh_context, prepare_context, refresh_context, save_canvas, write_context
 from .errors import InvalidRequestError, NotFoundError, ThreadlineError
 from .history import History
 from .launcher import Launch, Launcher
@@ -25,6 +25,7 @@ __all__ = [
     "ThreadlineError",
     "__version__",
     "check_action",
+    "prepare_and_refresh_context",
     "prepare_context",
     "records",
     "refresh_context",

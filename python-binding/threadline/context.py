@@ -12,8 +12,13 @@ Spec: TypeAlias = ContextSpec | Mapping[str, object]
 
 
 def prepare_context(spec: Spec, *, home: StrPath | None = None) -> PreparedContext:
-    """Makes the context file valid and this session's, before a resume. If it raises, do not launch."""
+    """Makes the context file valid and this session's. If it raises, do not launch."""
     return call(History(home)._native.call, "prepareContext", PreparedContext, spec)
+
+
+def prepare_and_refresh_context(spec: Spec, *, home: StrPath | None = None) -> PreparedContext:
+    """Also replaces an out-of-date binding or list of projects, in the same step. This is what a resume needs."""
+    return call(History(home)._native.call, "prepareAndRefreshContext", PreparedContext, spec)
 
 
 def write_context(spec: Spec, *, home: StrPath | None = None) -> PreparedContext:

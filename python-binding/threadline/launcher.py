@@ -1,11 +1,15 @@
 """Preparing launches, and looking after what they leave behind. The host spawns the agent."""
 
 import os
+import subprocess
+import warnings
 from collections.abc import Mapping
+from typing import Any
 
 from . import _crossing, _native
 from ._crossing import StrPath, call, encode
 from .context import Spec
+from .errors import ThreadlineError
 from .history import History
 from .records import (
     Activity,
@@ -22,7 +26,7 @@ from .records import (
 
 
 class Launch:
-    """A launch that is ready: spawn its plan, call `spawned`, and `settle` it when the agent ends.
+    """A launch that is ready: `spawn` it, and `settle` it when the agent ends.
 
     It holds the conversation's lease until it is settled, released or left by `with`, or the process ends. Garbage
     collection never releases it.
@@ -39,6 +43,20 @@ class Launch:
         """The whole environment to spawn it with: `base` with the plan's changes."""
         return {name: value for name, value in {**base, **self.plan.env}.items() if value is not None}
 
+    def spawn(self, **options: Any) -> "subprocess.Popen[Any]":
+        """Starts the plan with `Popen(**options)` and records its process. One that does not start is `failed`."""
+        try:
+            arguments = [self.plan.command, *self.plan.args]
+            agent = subprocess.Popen(arguments, **{"cwd": self.plan.cwd, "env": self.environment(), **options})
+        except Exception:
+            self.settle("failed")
+            raise
+        try:
+            self.spawned(agent.pid)
+        except ThreadlineError as error:
+            warnings.warn(f"the agent runs, but its process is not recorded: {error}", stacklevel=2)
+        return agent
+
     def spawned(self, pid: int) -> None:
         """Records the agent's process, so that it can be found if this host dies."""
         call(self._native.call, "spawned", type(None), pid)
@@ -46,8 +64,9 @@ class Launch:
     def settle(self, end: AttemptOutcome | int) -> None:
         """Records how the agent ended, and releases the lease. It takes an outcome or `Popen.returncode`."""
         if isinstance(end, int):
-            end = "completed" if end == 0 else "cancelled" if end < 0 else "failed"
-        call(self._native.call, "settle", type(None), end)
+            call(self._native.call, "exited", type(None), None if end < 0 else end)
+        else:
+            call(self._native.call, "settle", type(None), end)
 
     def release(self) -> None:
         """Releases the lease. An attempt that was not settled becomes orphaned or unknown."""
@@ -77,10 +96,13 @@ class Launcher:
         cwd: StrPath | None = None,
         options: AgentOptions | None = None,
         context: Spec | None = None,
+        label: str | None = None,
         dry_run: bool = False,
     ) -> Launch:
         """Prepares a new conversation."""
-        return self._launch("start", agent=agent, cwd=cwd, options=options, context=context, dry_run=dry_run)
+        return self._launch(
+            "start", agent=agent, cwd=cwd, options=options, context=context, label=label, dry_run=dry_run
+        )
 
     def resume(
         self,
@@ -150,9 +172,13 @@ class Launcher:
             self._native.call, "doctor", Diagnosis, _crossing.options(cwd=cwd, port=port, timeout_ms=timeout_ms)
         )
 
-    def report(self, cwd: StrPath | None = None, *, port: int | None = None) -> DoctorReport:
+    def report(
+        self, cwd: StrPath | None = None, *, port: int | None = None, timeout_ms: int | None = None
+    ) -> DoctorReport:
         """The doctor's diagnosis in a form that is safe to share."""
-        return call(self._native.call, "report", DoctorReport, _crossing.options(cwd=cwd, port=port))
+        return call(
+            self._native.call, "report", DoctorReport, _crossing.options(cwd=cwd, port=port, timeout_ms=timeout_ms)
+        )
 
     def repair(self, cwd: StrPath | None = None, *, context: Spec | None = None, dry_run: bool = False) -> Repair:
         """Mends a legacy or malformed context file, keeping a copy, and removes temporary files."""
