@@ -61,3 +61,10 @@ pub fn longest_run(text: &str, character: char) -> usize {
 pub fn name(choice: &impl serde::Serialize) -> String {
     std::fmt::from_fn(|f| choice.serialize(f)).to_string()
 }
+
+/// `word`, quoted if a POSIX shell needs that.
+pub fn shell_word(word: &str) -> String {
+    let is_bare =
+        !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./=:".contains(&byte));
+    if is_bare { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, env, fmt, path::PathBuf, process::Command};
 
 use serde::{Deserialize, Serialize};
-use threadline_core::{Agent, Code, Error, Result};
+use threadline_core::{Agent, Code, Error, Result, text::shell_word};
 use threadline_history::Selector;
 
 /// How an agent runs.
@@ -215,13 +215,6 @@ impl fmt::Display for Plan {
             .chain(self.args.clone())
             .try_for_each(|word| write!(f, " {}", shell_word(&word)))
     }
-}
-
-/// `word`, quoted if a POSIX shell needs that.
-pub(crate) fn shell_word(word: &str) -> String {
-    let is_bare =
-        !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./=:".contains(&byte));
-    if is_bare { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
 impl AgentOptions {

@@ -100,20 +100,21 @@ impl Scan {
     fn stream<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {
         let (scan, schema) = (self.clone(), self.table().schema());
         let next = move |py: Python<'_>| {
-            interruptible(py, &scan.progress, || guarded(|| scan.table().arrow()))
-                .inspect_err(|error| {
-                    // The reader raises an error of its own, which `except Exception` would swallow with the Ctrl-C.
-                    if error.is_instance_of::<PyKeyboardInterrupt>(py) {
-                        let _ = py.import("_thread").and_then(|thread| thread.call_method0("interrupt_main"));
-                    }
-                })?
-                .map_err(|failure| raised(py, failure))
+            let batch = interruptible(py, &scan.progress, || guarded(|| scan.table().arrow()));
+            batch.and_then(|batch| batch.map_err(|failure| raised(py, failure))).map_err(|error| for_reader(py, &error))
         };
-        let batches = std::iter::from_fn(move || {
-            Python::attach(|py| next(py).map_err(|error| ArrowError::ExternalError(error.to_string().into())))
-                .transpose()
-        });
+        let batches = std::iter::from_fn(move || Python::attach(&next).transpose());
         let stream = FFI_ArrowArrayStream::new(Box::new(RecordBatchIterator::new(batches, schema)));
         PyCapsule::new_with_value(py, stream, c"arrow_array_stream")
     }
+}
+
+/// An error as Arrow's reader can take it, which is only as text.
+fn for_reader(py: Python<'_>, error: &PyErr) -> ArrowError {
+    let text = error.to_string();
+    // The reader then raises an error of its own, and `except Exception` would swallow the Ctrl-C with that.
+    if error.is_instance_of::<PyKeyboardInterrupt>(py) {
+        let _ = py.import("_thread").and_then(|thread| thread.call_method0("interrupt_main"));
+    }
+    ArrowError::ExternalError(text.into())
 }

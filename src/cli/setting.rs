@@ -7,6 +7,8 @@ use clap::{
     builder::{PossibleValue, PossibleValuesParser, TypedValueParser},
 };
 
+use threadline_core::text::shell_word;
+
 use super::demo::Demo;
 use crate::{Agent, Code, Error, History, Result, Selector, StoreOptions, Stores, audit::Home};
 
@@ -97,6 +99,13 @@ impl Setting {
         }
         let homes = self.arguments.home.iter().map(|home| labelled(home));
         homes.map(|(label, home)| Ok(Home::new(&label, self.stores_in(Some(home))?))).collect()
+    }
+
+    /// The options that lead another command to the home with this label.
+    pub(super) fn options_for(&self, label: &str) -> String {
+        let named = self.arguments.home.iter().map(|home| labelled(home)).find(|(known, _)| known == label);
+        let option = named.map(|(_, home)| format!(" --home {}", shell_word(&home.to_string_lossy())));
+        if self.is_demo() { " --demo".into() } else { option.unwrap_or_default() }
     }
 
     /// The directory that was named, or else the current one, or the sample home's project.

@@ -8,7 +8,7 @@ use std::{
 use threadline_core::{Agent, Code, Finding, Place, file, file::Stamp, text};
 use threadline_history::{History, Session};
 
-use crate::{plan::shell_word, settings};
+use crate::settings;
 
 /// How many related directories are named.
 const MAX_ELSEWHERE: usize = 3;
@@ -41,8 +41,10 @@ pub(super) fn elsewhere(sessions: &[Session], directory: &Place) -> Vec<Finding>
     let more = related.len().saturating_sub(MAX_ELSEWHERE) + gone;
     let named = related.into_iter().take(MAX_ELSEWHERE).map(|((_, relation), (cwd, count))| {
         let message = format!("holds {count} of the conversations; the directory is {relation}");
-        let remedy =
-            format!("Run `threadline history {}`. `threadline continue ID .` carries one here.", shell_word(cwd));
+        let remedy = format!(
+            "Run `threadline history {}`. `threadline continue ID .` carries one here.",
+            threadline_core::text::shell_word(cwd)
+        );
         Finding::new(Code::SavedElsewhere, message).with_path(cwd).with_remedy(remedy)
     });
     let rest = Finding::new(

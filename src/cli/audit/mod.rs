@@ -146,7 +146,7 @@ impl Search {
         let options = SearchOptions { regex: self.regex, limit: self.limit.or((!console.json).then_some(20)) };
         let result = with_progress(|progress| audit.with_progress(progress).search(&self.text, &options))?;
         console.answer(&result, |console, result| {
-            result.hits.chunk_by(|a, b| a.id == b.id).try_for_each(|hits| print_hits(console, hits))?;
+            result.hits.chunk_by(|a, b| a.id == b.id).try_for_each(|hits| print_hits(console, setting, hits))?;
             match (result.hits.len(), result.total) {
                 (_, 0) => writeln!(console, "No match{wider}.")?,
                 (shown, total) if (shown as u64) < total => {
@@ -161,8 +161,8 @@ impl Search {
 }
 
 /// Neighbouring hits of one conversation.
-fn print_hits(console: &mut Console, hits: &[Hit]) -> Result<()> {
-    let Hit { agent, at, cwd, id, .. } = &hits[0];
+fn print_hits(console: &mut Console, setting: &Setting, hits: &[Hit]) -> Result<()> {
+    let Hit { agent, at, cwd, id, home, .. } = &hits[0];
     let heading = format!("{} {} {}", at.map(age).unwrap_or_default(), agent.program(), cwd.as_deref().unwrap_or(""));
     writeln!(console, "{}", console.paint(BOLD, line(&heading, usize::MAX)))?;
     for hit in hits {
@@ -174,7 +174,7 @@ fn print_hits(console: &mut Console, hits: &[Hit]) -> Result<()> {
         };
         writeln!(console, "  {} {lit}", console.paint(DIM, format_args!("{:11}", text::name(&hit.role))))?;
     }
-    let command =
-        id.as_deref().filter(|id| crate::Selector::is_valid(id)).map(|id| format!("  threadline resume {id}\n"));
+    let id = id.as_deref().filter(|id| crate::Selector::is_valid(id));
+    let command = id.map(|id| format!("  threadline resume {id}{}\n", line(&setting.options_for(home), usize::MAX)));
     writeln!(console, "{}", console.paint(DIM, command.unwrap_or_default()))
 }
