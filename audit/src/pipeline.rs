@@ -31,8 +31,6 @@ enum Message<R> {
 /// Where the reader of one source puts its rows.
 pub(crate) struct Outlet<R> {
     pub(crate) tally: Tally,
-    /// Whether a wrapper script is read beside the tools that it called.
-    pub(crate) keeps_wrappers: bool,
     /// What tells the current event from others like it, and stays in a copy: its record's id, or else its time.
     pub(crate) moment: u64,
     batch: Vec<(Mark, R)>,
@@ -66,7 +64,7 @@ impl<R> Outlet<R> {
     ) {
         self.tally.count_file(transcript.outline.len);
         let (events, mut record) = (source.home.history.file_events(&transcript.file, wanted), None);
-        for event in threadline_history::Joined::new(events).keep_wrappers(self.keeps_wrappers) {
+        for event in threadline_history::Joined::new(events) {
             if !self.is_open {
                 return;
             }
@@ -161,15 +159,7 @@ fn work<R>(
         announce.send((source.clone(), receiver)).ok()?;
         source
     };
-    let mut outlet = Outlet {
-        tally: Tally::default(),
-        moment: 0,
-        keeps_wrappers: false,
-        batch: Vec::new(),
-        bytes: 0,
-        sender,
-        is_open: true,
-    };
+    let mut outlet = Outlet { tally: Tally::default(), moment: 0, batch: Vec::new(), bytes: 0, sender, is_open: true };
     read(&source, &mut outlet);
     outlet.flush();
     outlet.sender.send(Message::End(Box::new(outlet.tally))).ok()

@@ -76,7 +76,7 @@ pub enum EventKind {
     Usage(Usage),
     /// The agent finished its turn.
     TurnEnded,
-    /// A whole line as it is written, after its other events.
+    /// A whole line as it is written, after its other events. An unbroken string of over 1 MiB is left empty.
     Line(String),
     /// A record of a type that this version does not know.
     Unknown(String),

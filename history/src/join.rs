@@ -15,19 +15,12 @@ const MAX_WAIT_BYTES: u64 = 32 << 20;
 pub struct Joined<I> {
     events: std::iter::Fuse<I>,
     held: VecDeque<Event>,
-    keeps_wrappers: bool,
 }
 
 impl<I: Iterator<Item = Event>> Joined<I> {
     /// Joins the calls of `events`.
     pub fn new(events: I) -> Joined<I> {
-        Joined { events: events.fuse(), held: VecDeque::new(), keeps_wrappers: false }
-    }
-
-    /// Whether every wrapper is kept, for a fold that must see all text even if it sees some twice.
-    #[must_use]
-    pub fn keep_wrappers(self, keeps_wrappers: bool) -> Joined<I> {
-        Joined { keeps_wrappers, ..self }
+        Joined { events: events.fuse(), held: VecDeque::new() }
     }
 
     fn must_wait(&self) -> bool {
@@ -47,7 +40,7 @@ impl<I: Iterator<Item = Event>> Joined<I> {
                 has_later_call |= !*is_wrapper;
                 continue;
             }
-            if *is_wrapper && !self.keeps_wrappers && has_later_call && result.status == ToolStatus::Ok {
+            if *is_wrapper && has_later_call && result.status == ToolStatus::Ok {
                 self.held.remove(index);
             } else {
                 *slot = Some(result);

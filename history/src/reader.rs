@@ -140,7 +140,7 @@ impl Reader {
         }
         let decoded = text::lossy(line.bytes);
         let damage = self.format.parse(&decoded, &mut sink);
-        sink.offer(Wanted::LINES, || Some(EventKind::Line(decoded.to_string())));
+        sink.offer(Wanted::LINES, || Some(EventKind::Line(without_blobs(&decoded))));
         if let Some(damage) = damage {
             sink.damage(describe(damage, line));
         }
@@ -148,6 +148,17 @@ impl Reader {
             sink.damage(Finding::new(Code::Damaged, NOT_UTF8));
         }
     }
+}
+
+/// A line without its images, which would otherwise be held twice.
+fn without_blobs(line: &str) -> String {
+    const BLOB: usize = 1 << 20;
+    if line.len() < BLOB {
+        return line.to_owned();
+    }
+    line.split_inclusive('"')
+        .map(|piece| if piece.len() < BLOB || piece.contains([' ', '\\']) { piece } else { "\"" })
+        .collect()
 }
 
 pub(crate) fn describe(damage: Damage, line: Line<'_>) -> Finding {

@@ -15,7 +15,7 @@ use std::{
     sync::{LazyLock, OnceLock},
 };
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use regex::Regex;
 
 /// A credential in some text.
@@ -157,8 +157,11 @@ pub fn find(text: &str) -> Vec<Secret> {
                 .enumerate()
                 .flat_map(|(index, rule)| rule.triggers.iter().map(move |trigger| (index, *trigger)))
         };
-        let searcher =
-            AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(all().map(|(_, trigger)| trigger));
+        // A DFA would search no faster, as SIMD does the work, and every command would pay to build it.
+        let searcher = AhoCorasick::builder()
+            .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+            .match_kind(MatchKind::LeftmostLongest)
+            .build(all().map(|(_, trigger)| trigger));
         (
             searcher.expect("the triggers are few and short"),
             all().map(|(index, trigger)| (index, trigger.len())).collect(),

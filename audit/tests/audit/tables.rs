@@ -136,7 +136,7 @@ fn a_credential_that_only_a_wrapper_script_holds_is_found() {
     let run = completed("CommandExecution", json!({"id": "a", "command": ["ls"], "status": "completed"}));
     let ended = item("custom_tool_call_output", json!({"call_id": "w", "output": token()}));
     home.codex(1, &[meta(1, json!({})), script, run, ended]);
-    home.check("rows", rows(audit(&home).secrets()), each("role", &["tool-input", "tool-output"]));
+    home.check("rows", rows(audit(&home).secrets()), each("role", &["other"]));
 }
 
 #[test]
