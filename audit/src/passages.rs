@@ -125,7 +125,7 @@ impl Scan {
     ) {
         let mut findings = Vec::new();
         for path in transcript.file.spilled_outputs(&mut findings) {
-            match file::open(&path).and_then(|(_, stamp)| Ok((stamp, file::read(&path, MAX_SPILLED)?))) {
+            match file::Stamp::of(&path).and_then(|stamp| Ok((stamp, file::read(&path, MAX_SPILLED)?))) {
                 Ok((stamp, bytes)) => {
                     outlet.tally.count_file(stamp.len);
                     let (text, at) = (text::lossy(&bytes), Some(stamp.modified.into()));
