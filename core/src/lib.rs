@@ -27,6 +27,7 @@ mod progress;
 mod stores;
 pub mod text;
 mod time;
+pub mod windows_path;
 
 pub use agent::Agent;
 pub use code::{Code, Severity};

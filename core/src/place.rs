@@ -11,9 +11,10 @@ use std::{
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::file;
+use crate::{file, windows_path};
 
 /// A directory, whichever way it was spelled: through a link, with a trailing slash, in NFC or in NFD.
+/// A Windows path may also have either separator, a `\\?\` prefix, and its drive letter in either case.
 ///
 /// It need not exist, so that a home copied from another machine can be read.
 #[derive(Clone, Debug)]
@@ -29,12 +30,23 @@ impl Place {
     /// The directory at `path`, which may be relative to the current one or start with `~`.
     pub fn new(path: impl AsRef<Path>) -> Place {
         let path = path.as_ref();
-        let absolute = if is_foreign(path) { None } else { absolute(path).ok() };
-        let given: PathBuf = absolute.as_deref().unwrap_or(path).components().collect();
+        let plain = path.to_str().and_then(windows_path::plain);
+        if let Some(plain) = plain.as_ref().filter(|_| !cfg!(windows)) {
+            // This system would take it for a relative path, so the file system is not asked.
+            return Place { key: plain.nfc().collect(), given: plain.into(), real: plain.into(), identity: None };
+        }
+        let path = plain.as_ref().map_or(path, Path::new);
+        let given: PathBuf = absolute(path).as_deref().unwrap_or(path).components().collect();
         let resolve = |spelling: String| directory_identity(spelling.as_ref()).zip(dunce::canonicalize(spelling).ok());
-        let (identity, real) = spellings(&given).into_iter().find_map(resolve).unzip();
+        let (identity, real) = unicode_forms(&given.to_string_lossy()).into_iter().find_map(resolve).unzip();
         let real = real.unwrap_or_else(|| resolve_what_exists(&given));
-        Place { key: real.to_string_lossy().nfc().collect(), given, real, identity }
+        Place { key: key(&real), given, real, identity }
+    }
+
+    /// The one spelling that all equal places share, to show or to group by: the real path, in NFC, and for a
+    /// Windows path its [plain](windows_path::plain) spelling.
+    pub fn canonical(&self) -> &str {
+        &self.key
     }
 
     /// Its absolute path, with links resolved as far as it exists.
@@ -63,7 +75,9 @@ impl Place {
 
     /// Whether it is `other` or lies under it.
     pub fn is_within(&self, other: &Place) -> bool {
-        Path::new(&self.key).starts_with(&other.key)
+        let Some(rest) = self.key.strip_prefix(&other.key) else { return false };
+        let separator = if other.key.starts_with('/') { '/' } else { '\\' };
+        rest.is_empty() || rest.starts_with(separator) || other.key.ends_with(separator)
     }
 }
 
@@ -82,7 +96,12 @@ pub struct Places(Mutex<HashMap<String, Place>>);
 impl Places {
     /// Whether two paths are the same directory.
     pub fn same(&self, one: &str, other: &str) -> bool {
-        one == other || self.ask(one, |place| place.key.clone()) == self.ask(other, |place| place.key.clone())
+        one == other || self.canonical(one) == self.canonical(other)
+    }
+
+    /// The [canonical](Place::canonical) spelling of the directory at `path`.
+    pub fn canonical(&self, path: &str) -> String {
+        self.ask(path, |place| place.key.clone())
     }
 
     /// Answers a question about the directory at `path`.
@@ -107,14 +126,22 @@ pub(crate) fn absolute(path: &Path) -> io::Result<PathBuf> {
     }
 }
 
-/// Whether `path` is absolute on another system, such as `C:\work` read on Linux.
-fn is_foreign(path: &Path) -> bool {
-    cfg!(unix) && matches!(path.as_os_str().as_encoded_bytes(), [_, b':', b'\\' | b'/', ..] | [b'\\', b'\\', ..])
+fn key(real: &Path) -> String {
+    let text = real.to_string_lossy();
+    // Windows resolves a share or a long path to a spelling with a prefix.
+    windows_path::plain(&text).as_deref().unwrap_or(&text).nfc().collect()
 }
 
 fn spellings(path: &Path) -> Vec<String> {
-    let given = path.to_string_lossy();
-    let mut all = vec![given.to_string()];
+    let text = path.to_string_lossy();
+    match windows_path::plain(&text) {
+        Some(plain) => windows_path::spellings(&plain).iter().flat_map(|spelling| unicode_forms(spelling)).collect(),
+        None => unicode_forms(&text),
+    }
+}
+
+fn unicode_forms(given: &str) -> Vec<String> {
+    let mut all = vec![given.to_owned()];
     if !given.is_ascii() {
         all.extend([given.nfc().collect::<String>(), given.nfd().collect()].into_iter().filter(|form| *form != given));
     }

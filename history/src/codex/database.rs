@@ -13,7 +13,7 @@ use threadline_core::{
     Finding, IoContext, Progress,
     file::{self, Stamp},
     jsonl::{self, Json, Lines},
-    text,
+    text, windows_path,
 };
 
 use crate::{
@@ -117,7 +117,14 @@ fn query(path: &Path, is_live: bool, only: Option<&str>) -> rusqlite::Result<Row
     let mut statement = database.prepare(&format!("SELECT id, rollout_path, cwd, {version} FROM threads {filter}"))?;
     let rows = statement.query_map(rusqlite::params_from_iter(only), |row| {
         let cwd_is_latest = !is_before(row.get_ref(3)?.as_str().unwrap_or_default(), &FOLLOWS_MOVES);
-        Ok((row.get(0)?, Row { rollout_path: row.get::<_, String>(1)?.into(), cwd: row.get(2)?, cwd_is_latest }))
+        let rollout_path = without_prefix(row.get(1)?).into();
+        let cwd = without_prefix(row.get(2)?);
+        Ok((row.get(0)?, Row { rollout_path, cwd, cwd_is_latest }))
     })?;
     rows.collect()
+}
+
+/// On Windows, Codex puts `\\?\` before some paths in the database (<https://github.com/openai/codex/issues/27243>).
+fn without_prefix(path: String) -> String {
+    windows_path::plain(&path).unwrap_or(path)
 }
