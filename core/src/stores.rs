@@ -2,12 +2,15 @@
 
 use std::{
     env,
-    path::{Path, PathBuf},
+    path::{Component, Path, PathBuf},
 };
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, Code, Error, IoContext, Result, place::absolute};
+use crate::{Agent, Code, Error, IoContext, Result, file, place::absolute, text};
+
+/// The largest `config.toml` of Codex's that is read.
+const MAX_CODEX_CONFIG: u64 = 16 << 20;
 
 /// What chose a store's path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -18,6 +21,8 @@ pub enum ChosenBy {
     Argument,
     /// An environment variable.
     Variable,
+    /// The agent's own configuration file.
+    Configuration,
     /// It is the usual place in the user's home.
     Default,
 }
@@ -65,7 +70,7 @@ pub struct Stores {
     pub claude_dir: Location,
     /// `CODEX_HOME`, or `<home>/.codex`.
     pub codex_dir: Location,
-    /// `CODEX_SQLITE_HOME`, or Codex's store.
+    /// `sqlite_home` in Codex's `config.toml`, else `CODEX_SQLITE_HOME`, else Codex's store.
     pub codex_database_dir: Location,
     /// Agent Studio's state root: `<home>/.sapiom/harness`.
     pub state_root: Location,
@@ -100,9 +105,13 @@ impl Stores {
             }
         };
         let codex_dir = choose(&options.codex_dir, Some("CODEX_HOME"), inside(".codex"))?;
+        let codex_database_dir = match configured_database_dir(&codex_dir.path, &home.path) {
+            Some(path) => Location { path, chosen_by: ChosenBy::Configuration },
+            None => choose(&options.codex_dir, Some("CODEX_SQLITE_HOME"), codex_dir.clone())?,
+        };
         Ok(Stores {
             claude_dir: choose(&options.claude_dir, Some("CLAUDE_CONFIG_DIR"), inside(".claude"))?,
-            codex_database_dir: choose(&options.codex_dir, Some("CODEX_SQLITE_HOME"), codex_dir.clone())?,
+            codex_database_dir,
             codex_dir,
             state_root: choose(&options.state_root, None, inside(".sapiom/harness"))?,
             own_dir: choose(&options.own_dir, Some("THREADLINE_HOME"), inside(".threadline"))?,
@@ -117,6 +126,32 @@ impl Stores {
             Agent::Codex => &self.codex_dir,
         }
     }
+}
+
+/// `sqlite_home` in Codex's `config.toml`. As in Codex, a relative path starts at that file's folder, `~` is the home,
+/// and `..` is resolved without following links. A file that cannot be read or parsed sets nothing.
+fn configured_database_dir(codex_dir: &Path, home: &Path) -> Option<PathBuf> {
+    const KEY: &str = "sqlite_home";
+    let bytes = file::read(&codex_dir.join("config.toml"), MAX_CODEX_CONFIG).ok()?;
+    let content = text::of_file(&bytes);
+    // Few people set it, and every command would pay for parsing the file.
+    if !content.contains(KEY) {
+        return None;
+    }
+    let config: toml::Table = content.parse().ok()?;
+    let value = Path::new(config.get(KEY)?.as_str()?);
+    let joined = match value.strip_prefix("~") {
+        Ok(rest) => home.join(rest),
+        Err(_) => codex_dir.join(value),
+    };
+    let mut folder = PathBuf::new();
+    for component in joined.components() {
+        match component {
+            Component::ParentDir => drop(folder.pop()),
+            other => folder.push(other),
+        }
+    }
+    Some(folder)
 }
 
 fn user_home() -> Result<PathBuf> {

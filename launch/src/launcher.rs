@@ -7,7 +7,7 @@ use std::{
 
 use serde::Deserialize;
 use threadline_context_file::{ContextSpec, PreparedContext, Workspace};
-use threadline_core::{Agent, Code, Error, Finding, Place, Result, Stores};
+use threadline_core::{Agent, ChosenBy, Code, Error, Finding, Place, Result, Stores};
 use threadline_history::{BriefOptions, History, Selector, Session, Verification};
 
 use crate::{
@@ -109,7 +109,8 @@ impl Launcher {
     ///
     /// The attempt is the earlier conversation's, so the same work is not picked up twice. Both are leased, and the
     /// attempt bars both. Fails as [`History::brief`] does, with [`Code::InUse`] while an agent has the earlier one
-    /// open, and for the reasons that [`resume`](Launcher::resume) has after verifying.
+    /// open, with [`Code::Unreadable`] if that cannot be checked, and for the reasons that
+    /// [`resume`](Launcher::resume) has after verifying.
     pub fn continue_from(&self, request: &LaunchRequest) -> Result<Launch> {
         let options = BriefOptions::default().max_tokens(request.max_tokens).cwd(request.cwd.clone());
         let briefing = self.history.brief(request.selector()?, &options)?;
@@ -280,10 +281,12 @@ fn store_variables(stores: &Stores, agent: Agent) -> Vec<(&'static str, Option<S
     let variables = match agent {
         Agent::ClaudeCode => vec![("CLAUDE_CONFIG_DIR", store, usual.as_ref())],
         Agent::Codex => {
-            vec![
-                ("CODEX_HOME", store, usual.as_ref()),
-                ("CODEX_SQLITE_HOME", &stores.codex_database_dir.path, Some(store)),
-            ]
+            let mut variables = vec![("CODEX_HOME", store, usual.as_ref())];
+            // Codex ignores this variable when its configuration names the folder.
+            if stores.codex_database_dir.chosen_by != ChosenBy::Configuration {
+                variables.push(("CODEX_SQLITE_HOME", &stores.codex_database_dir.path, Some(store)));
+            }
+            variables
         }
     };
     let change = |(name, wanted, usual): (&'static str, &PathBuf, Option<&PathBuf>)| {
