@@ -3,7 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use serde::Serialize;
-use threadline_core::{Agent, Code, Finding, Place, Places, Result, Severity, file::Stamp};
+use threadline_core::{Agent, Code, Error, Finding, Place, Places, Result, Severity, file::Stamp};
 
 use crate::{History, Selector, Session, history::Lookup};
 
@@ -41,8 +41,10 @@ impl Evidence {
 
 impl History {
     /// The `in-use` finding, if the agent's own signs of life say that it has the conversation open.
+    ///
+    /// Fails with [`Code::Unreadable`], naming the path, if they cannot be checked. It may be open then.
     pub fn owner(&self, agent: Agent, id: &str) -> Result<Option<Finding>> {
-        self.store(agent).owner(id)
+        self.store(agent).owner(id).map_err(|error| unknown_owner(agent, &error))
     }
 
     /// Says whether the agent would resume a conversation in `cwd`, or with `None`, in its own directory.
@@ -54,11 +56,8 @@ impl History {
         let lookup = Lookup { near: directory.as_ref(), scan_limit: u64::MAX, places: &places };
         let (refusal, session, evidence) = match self.find(&conversation.into(), &lookup, &mut findings) {
             Ok(found) => {
-                let owner = || {
-                    self.store(found.session.agent)
-                        .owner(&found.session.id)
-                        .unwrap_or_else(|error| Some(error.finding()))
-                };
+                let Session { agent, id, .. } = &found.session;
+                let owner = || self.owner(*agent, id).unwrap_or_else(|error| Some(error.finding()));
                 let refusal = found.obstacle(directory.as_ref(), &places).or_else(owner);
                 let parts = found.native.iter().flat_map(|native| &native.parts);
                 let evidence = Evidence(parts.map(|(part, stamp)| (part.path.clone(), *stamp)).collect());
@@ -77,4 +76,13 @@ impl History {
         let resume_in = session.as_ref().filter(|_| can_resume_somewhere).and_then(|session| session.cwd.clone());
         Ok(Verification { resumable: reason.is_none(), reason, resume_in, session, findings, evidence })
     }
+}
+
+fn unknown_owner(agent: Agent, cause: &Error) -> Error {
+    let cause = cause.finding();
+    let message = format!("cannot tell whether {} has the conversation open: {}", agent.label(), cause.message);
+    let remedy = format!("Make that path readable, or remove it once no {} is running.", agent.label());
+    let mut finding = Finding::new(Code::Unreadable, message).with_remedy(remedy);
+    finding.path = cause.path;
+    finding.into()
 }

@@ -296,9 +296,12 @@ impl Launcher {
         Ok(Attempt { gained: Gained::since(&entry, &self.history), ..self.describe(&lease.ledger, entry, None) })
     }
 
-    /// Fails if the agent's own signs of life say that it has the conversation open.
+    /// Fails if the agent's own signs of life say that it has the conversation open, or cannot be checked.
     pub(crate) fn refuse_if_open(&self, agent: Agent, id: &str) -> Result<()> {
-        self.history.owner(agent, id).ok().flatten().map_or(Ok(()), |open| Err(open.into()))
+        match self.history.owner(agent, id)? {
+            Some(in_use) => Err(in_use.into()),
+            None => Ok(()),
+        }
     }
 
     /// Ledgers are searched directly, as an attempt can outlive its transcript.
