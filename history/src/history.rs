@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::VecDeque, sync::Arc};
 
 use foldhash::HashSet;
-use threadline_core::{Agent, Code, Error, Finding, Location, Place, Places, Progress, Result, Stores};
+use threadline_core::{Agent, Code, Error, Finding, Location, Place, Places, Progress, Repository, Result, Stores};
 
 use crate::{
     Events, Listing, Query, RegistryRow, Selector, Session, SessionSource, StoreKind, StoreReport, Wanted,
@@ -12,6 +12,9 @@ use crate::{
     studio::Studio,
     union::{Conversation, Known, Origin},
 };
+
+/// Up to so many directories get a pass over the stores each. For more, one pass over every conversation is quicker.
+const MAX_DIRECTORY_PASSES: usize = 16;
 
 /// The conversations in a set of [`Stores`].
 ///
@@ -72,8 +75,15 @@ impl History {
         let (directory, places, mut findings) = (query.cwd.as_ref().map(Place::new), Places::default(), Vec::new());
         let mut conversations = self.listed(query, directory.as_ref(), &places, &mut findings)?;
         let sources = self.sources(query.agent, &conversations);
+        let in_other_worktrees = match &directory {
+            Some(directory) if !query.worktrees => {
+                self.count_in_worktrees(query, directory, &conversations, &places)?
+            }
+            _ => 0,
+        };
         conversations.truncate(query.limit.unwrap_or(usize::MAX));
-        Ok(Listing { sessions: conversations.into_iter().map(|found| found.session).collect(), sources, findings })
+        let sessions = conversations.into_iter().map(|found| found.session).collect();
+        Ok(Listing { sessions, in_other_worktrees, sources, findings })
     }
 
     /// One conversation's row. Fails if the id is invalid, unknown or ambiguous.
@@ -93,16 +103,48 @@ impl History {
         places: &Places,
         findings: &mut Vec<Finding>,
     ) -> Result<Vec<Conversation>> {
-        // A quick look tells which rows are the newest, so that only those need be read whole.
-        let shown = match query.limit.filter(|_| query.scan_limit > 0) {
-            Some(limit) => {
-                let rows = self.listed(&query.clone().scan_limit(0), directory, places, &mut Vec::new())?;
-                Some(rows.into_iter().take(limit).map(|found| found.session.id).collect())
-            }
-            None => None,
-        };
+        let mut directories = Vec::from_iter(directory.cloned());
+        if let Some(directory) = directory.filter(|_| query.worktrees) {
+            directories.extend(worktree_directories(directory, findings));
+        }
+        self.listed_in(query, &directories, places, findings)
+    }
+
+    /// How many rows [`Query::worktrees`] would add to `listed`. Files are read only through windows.
+    fn count_in_worktrees(
+        &self,
+        query: &Query,
+        directory: &Place,
+        listed: &[Conversation],
+        places: &Places,
+    ) -> Result<usize> {
+        let directories = worktree_directories(directory, &mut Vec::new());
+        if directories.is_empty() {
+            return Ok(0);
+        }
+        let others = self.listed_in(&query.clone().scan_limit(0), &directories, places, &mut Vec::new())?;
+        let listed: HashSet<_> = listed.iter().map(row_key).collect();
+        Ok(others.iter().filter(|found| !listed.contains(&row_key(found))).count())
+    }
+
+    /// The rows of `directories`, newest first. With no directories, the rows of all.
+    fn listed_in(
+        &self,
+        query: &Query,
+        directories: &[Place],
+        places: &Places,
+        findings: &mut Vec<Finding>,
+    ) -> Result<Vec<Conversation>> {
+        // A quick look tells which rows are shown, so that only those need be read whole.
+        let reads_unshown_rows = query.limit.is_some() || directories.len() > MAX_DIRECTORY_PASSES;
+        let mut shown = None;
+        if reads_unshown_rows && query.scan_limit > 0 {
+            let rows = self.listed_in(&query.clone().scan_limit(0), directories, places, &mut Vec::new())?;
+            let limit = query.limit.unwrap_or(usize::MAX);
+            shown = Some(rows.into_iter().take(limit).map(|found| found.session.id).collect());
+        }
         let request = Request {
-            scope: directory.map_or(Scope::All, Scope::Directory),
+            scope: Scope::All,
             claimed: &HashSet::default(),
             subagents: query.subagents,
             scan_limit: query.scan_limit,
@@ -110,7 +152,11 @@ impl History {
             places,
             progress: &self.progress,
         };
-        let mut conversations = self.gather(request, query.agent, findings)?;
+        let mut conversations = match directories {
+            [] => self.gather(request, query.agent, findings)?,
+            [only] => self.gather(Request { scope: Scope::Directory(only), ..request }, query.agent, findings)?,
+            several => self.gather_in(several, request, query.agent, findings)?,
+        };
         for native in conversations.iter_mut().filter_map(|found| found.native.as_mut()) {
             findings.append(&mut native.findings);
         }
@@ -118,6 +164,36 @@ impl History {
         conversations.sort_by_cached_key(|Conversation { session, .. }| {
             (Reverse(session.last_active_at), session.id.clone(), session.agent)
         });
+        Ok(conversations)
+    }
+
+    /// Every conversation of several directories, once. The scope of `request` is [`Scope::All`].
+    fn gather_in(
+        &self,
+        directories: &[Place],
+        request: Request<'_>,
+        agent: Option<Agent>,
+        findings: &mut Vec<Finding>,
+    ) -> Result<Vec<Conversation>> {
+        if directories.len() > MAX_DIRECTORY_PASSES {
+            let is_wanted = |cwd: &str| request.places.ask(cwd, |place| directories.contains(place));
+            let mut conversations = self.gather(request, agent, findings)?;
+            conversations.retain(|found| found.session.cwd.as_deref().is_some_and(is_wanted));
+            return Ok(conversations);
+        }
+        let mut conversations = Vec::new();
+        for directory in directories {
+            let mut problems = Vec::new();
+            let request = Request { scope: Scope::Directory(directory), ..request };
+            conversations.extend(self.gather(request, agent, &mut problems)?);
+            // Each pass meets the same unreadable stores.
+            problems.retain(|problem| !findings.contains(problem));
+            findings.extend(problems);
+        }
+        // A transcript that was copied to another directory's folder is found twice. The latest copy is kept.
+        conversations.sort_by_key(|found| Reverse(found.session.last_active_at));
+        let mut seen = HashSet::default();
+        conversations.retain(|found| seen.insert((found.session.agent, found.session.id.clone())));
         Ok(conversations)
     }
 
@@ -291,6 +367,23 @@ impl History {
     pub(crate) fn shelf(&self) -> &Shelf {
         &self.shared.shelf
     }
+}
+
+fn row_key(found: &Conversation) -> (Agent, &str) {
+    (found.session.agent, &found.session.id)
+}
+
+/// The top of each other worktree of the repository around `directory`, and in each the subfolder that `directory` is.
+fn worktree_directories(directory: &Place, findings: &mut Vec<Finding>) -> Vec<Place> {
+    let Some(repository) = Repository::around(directory) else { return Vec::new() };
+    let mut directories = repository.other_worktrees(findings);
+    if let Ok(subfolder) = directory.real().strip_prefix(repository.top())
+        && !subfolder.as_os_str().is_empty()
+    {
+        let below: Vec<Place> = directories.iter().map(|top| Place::new(top.real().join(subfolder))).collect();
+        directories.extend(below);
+    }
+    directories
 }
 
 /// The conversation that the host's session `host_id` last held with `agent`.

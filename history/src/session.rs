@@ -12,6 +12,7 @@ pub struct Query {
     pub(crate) cwd: Option<PathBuf>,
     pub(crate) agent: Option<Agent>,
     pub(crate) subagents: bool,
+    pub(crate) worktrees: bool,
     pub(crate) scan_limit: u64,
     pub(crate) limit: Option<usize>,
 }
@@ -22,7 +23,14 @@ impl Query {
 
     /// The conversations of every directory.
     pub fn all() -> Query {
-        Query { cwd: None, agent: None, subagents: false, scan_limit: Query::DEFAULT_SCAN_LIMIT, limit: None }
+        Query {
+            cwd: None,
+            agent: None,
+            subagents: false,
+            worktrees: false,
+            scan_limit: Query::DEFAULT_SCAN_LIMIT,
+            limit: None,
+        }
     }
 
     /// The conversations that belong to `directory`, which need not exist.
@@ -38,6 +46,12 @@ impl Query {
     /// Whether subagents get rows too.
     pub fn subagents(self, subagents: bool) -> Query {
         Query { subagents, ..self }
+    }
+
+    /// Whether the other worktrees of the directory's git repository are listed too: the conversations at the top of
+    /// each, and in the same subfolder of each if the directory is one.
+    pub fn worktrees(self, worktrees: bool) -> Query {
+        Query { worktrees, ..self }
     }
 
     /// Reads files of up to `bytes` whole, for exact turns, and larger ones through windows. 0 is the fastest.
@@ -198,10 +212,13 @@ pub enum Continuation {
 /// The answer to a [`Query`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Listing {
     /// The conversations, newest first, ties by id.
     pub sessions: Vec<Session>,
+    /// How many more conversations the option `worktrees` would add, from the repository's other worktrees.
+    pub in_other_worktrees: usize,
     /// Where it looked.
     pub sources: Vec<StoreReport>,
     /// What could not be read.

@@ -34,7 +34,7 @@ export class History {
     return Object.assign(Object.create(History.prototype), { native });
   }
 
-  /** Lists conversations, newest first. */
+  /** Lists conversations, newest first. `worktrees` adds those of the other worktrees of `cwd`'s git repository. */
   list(options: ListOptions = {}): Promise<Listing> {
     return call(this.native, "list", options);
   }

@@ -40,14 +40,18 @@ class History:
         *,
         agent: Agent | None = None,
         subagents: bool = False,
+        worktrees: bool = False,
         scan_limit: int | Literal["all"] | None = None,
         limit: int | None = None,
     ) -> Listing:
         """Lists the conversations of `cwd`, or of every directory, newest first.
 
-        Files of up to `scan_limit` bytes (5 MiB) are read whole, for exact turns; 0 is the fastest.
+        Files of up to `scan_limit` bytes (5 MiB) are read whole, for exact turns; 0 is the fastest. `worktrees`
+        adds the conversations of the other worktrees of `cwd`'s git repository.
         """
-        asked = options(cwd=cwd, agent=agent, subagents=subagents, scan_limit=scan_limit, limit=limit)
+        asked = options(
+            cwd=cwd, agent=agent, subagents=subagents, worktrees=worktrees, scan_limit=scan_limit, limit=limit
+        )
         return call(self._native.call, "list", Listing, asked)
 
     def session(self, id: str, *, agent: Agent | None = None) -> Session:

@@ -29,6 +29,9 @@ pub(super) struct List {
     /// List subagents too
     #[arg(long)]
     subagents: bool,
+    /// List the conversations of the repository's other worktrees too
+    #[arg(long, conflicts_with = "all")]
+    worktrees: bool,
     /// Read files up to this size whole, for exact turns; 0 is the fastest, `all` counts every turn
     #[arg(long, value_name = "SIZE|all", default_value = "5MiB", value_parser = size)]
     scan_limit: u64,
@@ -48,14 +51,18 @@ fn query(directory: Option<&PathBuf>, agent: Option<Agent>) -> Query {
 impl List {
     pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
         let (directory, history) = (self.scope.directory(setting), setting.history()?);
-        let query = query(directory.as_ref(), self.agent).subagents(self.subagents);
+        let query = query(directory.as_ref(), self.agent).subagents(self.subagents).worktrees(self.worktrees);
         let query = query.scan_limit(self.scan_limit).limit(self.limit);
         let listing = with_progress(|progress| history.with_progress(progress).list(&query))?;
         console.answer(&listing, |console, listing| {
             if listing.sessions.is_empty() {
                 print_searched(console, listing, directory.as_deref())?;
             } else {
-                print_sessions(console, &listing.sessions, directory.is_none())?;
+                print_sessions(console, &listing.sessions, directory.is_none() || self.worktrees)?;
+            }
+            if listing.in_other_worktrees > 0 {
+                let left_out = count(listing.in_other_worktrees, "conversation");
+                console.note(format_args!("Add --worktrees for {left_out} in this repository's other worktrees."))?;
             }
             console.findings(&listing.findings)
         })?;

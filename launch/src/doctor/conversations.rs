@@ -1,11 +1,8 @@
 //! Work that seems lost, or soon will be.
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeMap;
 
-use threadline_core::{Agent, Code, Finding, Place, file, file::Stamp, text};
+use threadline_core::{Agent, Code, Finding, Place, Repository, file::Stamp};
 use threadline_history::{History, Session};
 
 use crate::settings;
@@ -16,21 +13,20 @@ const MAX_ELSEWHERE: usize = 3;
 /// How many days before Claude Code's clean-up the warning starts.
 const CLEANUP_NOTICE_DAYS: u64 = 7;
 
-/// The largest of git's pointer files that is read.
-const MAX_POINTER: u64 = 1 << 20;
-
 /// The directories, nearest first, that hold conversations which a person might expect to find in `directory`.
 pub(super) fn elsewhere(sessions: &[Session], directory: &Place) -> Vec<Finding> {
     let mut counts = BTreeMap::<&str, usize>::new();
     sessions.iter().filter_map(|session| session.cwd.as_deref()).for_each(|cwd| *counts.entry(cwd).or_default() += 1);
-    let own_repository = repository(directory.real());
+    let own_repository = Repository::around(directory);
+    let is_in_own_repository = |other: &Place| {
+        let Some(own) = &own_repository else { return false };
+        Repository::around(other).is_some_and(|repository| repository.is_same(own))
+    };
     let relation = |other: &Place| match (other.exists(), other.real()) {
         _ if other == directory => None,
         (false, path) if path.file_name() == directory.real().file_name() => Some((0, "gone, perhaps moved here")),
         (true, _) if directory.is_within(other) => Some((1, "a parent of this one")),
-        (true, path) if own_repository.is_some() && repository(path) == own_repository => {
-            Some((2, "a worktree or folder of the same repository"))
-        }
+        (true, _) if is_in_own_repository(other) => Some((2, "a worktree or folder of the same repository")),
         _ => None,
     };
     // A directory that is gone may have become this one under another name, but nothing says so.
@@ -52,17 +48,6 @@ pub(super) fn elsewhere(sessions: &[Session], directory: &Place) -> Vec<Finding>
         format!("other directories that are related or gone hold conversations: {more}"),
     );
     named.chain((more > 0).then(|| rest.with_remedy("Run `threadline history --all`."))).collect()
-}
-
-/// The git folder that all worktrees of the repository around `path` share.
-fn repository(path: &Path) -> Option<Place> {
-    let follow = |pointer: PathBuf| {
-        let content = file::read(&pointer, MAX_POINTER).ok()?;
-        Some(pointer.parent()?.join(text::lossy(&content).trim_start_matches("gitdir:").trim()))
-    };
-    let git = path.ancestors().map(|folder| folder.join(".git")).find(|git| git.exists())?;
-    let own = follow(git.clone()).unwrap_or(git);
-    Some(Place::new(follow(own.join("commondir")).unwrap_or(own)))
 }
 
 /// A warning if Claude Code is about to delete transcripts of which no record is kept. It goes by their mtime.
