@@ -1,11 +1,15 @@
 //! What to audit: the homes and the filters.
 
-use std::{borrow::Cow, path::PathBuf, sync::Arc};
+use std::{
+    borrow::Cow,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use jiff::{Span, Timestamp, civil::DateTime, tz::TimeZone};
 use serde::Deserialize;
-use threadline_core::{Agent, Code, Error, Place, Places, Progress, Result, Stores, Time};
-use threadline_history::{History, secrets};
+use threadline_core::{Agent, Code, Error, Finding, Place, Places, Progress, Result, Stores, Time, parallel};
+use threadline_history::{History, Query, secrets};
 
 /// One machine's or one person's stores, under a label that every row from them carries.
 #[derive(Clone, Debug)]
@@ -22,6 +26,37 @@ impl Home {
     pub fn new(label: &str, stores: Stores) -> Home {
         Home { label: label.into(), history: History::new(stores) }
     }
+
+    /// The same home, reporting to `progress` and stopping when that is cancelled, in [`Audit::new`] too.
+    #[must_use]
+    pub fn with_progress(&self, progress: Progress) -> Home {
+        Home { history: self.history.with_progress(progress), ..self.clone() }
+    }
+
+    /// Whether any conversation belongs to `directory` or to one under it. What cannot be read adds to `findings`.
+    fn has_conversation_within(&self, directory: &Place, findings: &mut Vec<Finding>) -> Result<bool> {
+        let places = Places::default();
+        let is_within = |cwd: Option<&str>| cwd.is_some_and(|cwd| places.ask(cwd, |place| place.is_within(directory)));
+        // Outlines come first, because the audit needs them anyway and the history caches them.
+        for agent in Agent::ALL {
+            let files = self.history.files(agent, &mut Vec::new());
+            let outlines = parallel::filter_map(&files, |file| self.history.outline(file).ok());
+            if outlines.iter().any(|outline| is_within(outline.cwd.as_deref())) {
+                return Ok(true);
+            }
+        }
+        // A registry row, a record or a logged prompt can outlive its transcript.
+        let listing = self.history.list(&Query::all().scan_limit(0))?;
+        findings.extend(listing.findings);
+        let mut is_named = listing.sessions.iter().any(|session| is_within(session.cwd.as_deref()));
+        for agent in Agent::ALL {
+            let read = self.history.logged_prompts(agent, |prompt| {
+                is_named |= prompt.is_ok_and(|prompt| is_within(prompt.cwd.as_deref()));
+            });
+            findings.extend(read.err().map(|error| error.warning()));
+        }
+        Ok(is_named)
+    }
 }
 
 /// Which rows an audit gives, and how much they show.
@@ -35,7 +70,7 @@ pub struct AuditOptions {
     pub until: Option<String>,
     /// The IANA time zone of days and of times without an offset. The default is this machine's.
     pub tz: Option<String>,
-    /// Only the conversations of this directory and of those under it.
+    /// Only the conversations of this directory and of those under it. It must exist, or a conversation must name it.
     pub cwd: Option<PathBuf>,
     /// Only one agent's.
     pub agent: Option<Agent>,
@@ -57,10 +92,10 @@ pub struct Audit {
 }
 
 impl Audit {
-    /// An audit of `homes`. Nothing is read yet.
+    /// An audit of `homes`. Nothing is read yet, unless the options name a directory that does not exist.
     ///
-    /// Fails if a time or the time zone is not valid, or if there is no home or one is not a directory: a mistyped path must not
-    /// pass for a clean audit.
+    /// Fails if a time or the time zone is not valid, if there is no home or one is not a directory, or if the
+    /// directory neither exists nor has a conversation at or under it: a mistyped path must not pass for a clean audit.
     pub fn new(homes: impl IntoIterator<Item = Home>, options: &AuditOptions) -> Result<Audit> {
         let homes: Vec<Home> = homes.into_iter().collect();
         if homes.is_empty() {
@@ -81,14 +116,17 @@ impl Audit {
             None => TimeZone::try_system().unwrap_or(TimeZone::UTC),
         };
         let time = |text: &Option<String>| text.as_deref().map(|text| parse_time(text, &zone)).transpose();
+        let since = time(&options.since)?;
+        let until = time(&options.until)?;
+        let directory = options.cwd.as_deref().map(|cwd| known_directory(cwd, &homes)).transpose()?;
         Ok(Audit {
             homes,
             agent: options.agent,
             reveal: options.reveal,
             progress: Progress::default(),
-            since: time(&options.since)?,
-            until: time(&options.until)?,
-            directory: options.cwd.as_ref().map(Place::new),
+            since,
+            until,
+            directory,
             zone,
         })
     }
@@ -96,7 +134,7 @@ impl Audit {
     /// The same audit, reporting to `progress` and stopping when that is cancelled.
     #[must_use]
     pub fn with_progress(&self, progress: Progress) -> Audit {
-        let watched = |home: &Home| Home { history: home.history.with_progress(progress.clone()), ..home.clone() };
+        let watched = |home: &Home| home.with_progress(progress.clone());
         Audit { homes: self.homes.iter().map(watched).collect(), progress, ..self.clone() }
     }
 
@@ -122,6 +160,37 @@ impl Audit {
 
 pub(crate) fn invalid(message: String) -> Error {
     Error::new(Code::InvalidArgument, message)
+}
+
+/// The directory at `path`, if it exists or has a conversation at or under it, whatever the other filters say.
+fn known_directory(path: &Path, homes: &[Home]) -> Result<Place> {
+    let directory = Place::new(path);
+    if directory.exists() {
+        return Ok(directory);
+    }
+    let mut findings = Vec::new();
+    for home in homes {
+        if home.has_conversation_within(&directory, &mut findings)? {
+            return Ok(directory);
+        }
+    }
+    let argument = path.to_string_lossy();
+    let mut message = format!("{argument} is not a directory, and no conversation was found in or under it");
+    if let Some(unreadable) = findings.iter().find(|finding| finding.code == Code::Unreadable) {
+        message += &format!(" (not searched: {unreadable})");
+    }
+    let remedy = if looks_like_id(&argument) {
+        format!("It looks like a conversation's id. Run `threadline show {argument}` to read that conversation.")
+    } else {
+        "Check the path. `threadline usage --by project` lists the directories that have conversations.".to_owned()
+    };
+    Err(Finding::new(Code::InvalidArgument, message).with_remedy(remedy).into())
+}
+
+/// Whether `text` could be the start of a UUID or of a subagent's id.
+fn looks_like_id(text: &str) -> bool {
+    let digits = text.strip_prefix("agent-").unwrap_or(text);
+    digits.len() >= 4 && digits.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
 }
 
 fn parse_time(text: &str, zone: &TimeZone) -> Result<Time> {

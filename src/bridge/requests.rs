@@ -20,6 +20,8 @@ pub(super) struct ListOptions {
     agent: Option<Agent>,
     /// Whether subagents get rows too.
     subagents: bool,
+    /// Whether the other worktrees of the directory's git repository are listed too.
+    worktrees: bool,
     /// Files of up to so many bytes are read whole, for exact turns. The default is 5 MiB; 0 is the fastest.
     scan_limit: Option<ScanLimit>,
     /// Only the newest so many.
@@ -50,7 +52,8 @@ impl From<ListOptions> for Query {
             None => Query::DEFAULT_SCAN_LIMIT,
         };
         let query = options.cwd.map_or_else(Query::all, Query::in_dir).agent(options.agent);
-        query.subagents(options.subagents).scan_limit(scan_limit).limit(options.limit)
+        let query = query.subagents(options.subagents).worktrees(options.worktrees);
+        query.scan_limit(scan_limit).limit(options.limit)
     }
 }
 
@@ -102,7 +105,8 @@ impl AuditRequest {
     pub fn open(self, progress: &Progress) -> Result<Audit> {
         let home = |(label, options): (Option<String>, StoreOptions)| {
             let label = label.or_else(|| Some(options.home.as_ref()?.to_string_lossy().into_owned()));
-            Ok(Home::new(label.as_deref().unwrap_or(Home::LOCAL), Stores::new(&options)?))
+            let home = Home::new(label.as_deref().unwrap_or(Home::LOCAL), Stores::new(&options)?);
+            Ok(home.with_progress(progress.clone()))
         };
         let homes: Vec<Home> = self.0.into_iter().map(home).collect::<Result<_>>()?;
         Ok(Audit::new(homes, &self.1)?.with_progress(progress.clone()))

@@ -1,6 +1,7 @@
 //! The audit crate through its public API, on scratch homes.
 
 mod copies;
+mod directories;
 mod filters;
 #[path = "../../../history/tests/history/home.rs"]
 mod home;
