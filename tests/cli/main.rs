@@ -10,4 +10,6 @@ mod launch_recovery;
 #[cfg(unix)]
 mod launch_scene;
 #[cfg(unix)]
+mod places;
+#[cfg(unix)]
 mod reading;
