@@ -26,6 +26,7 @@
 mod audit;
 mod copies;
 mod coverage;
+mod order;
 mod passages;
 mod pipeline;
 mod prefilter;

@@ -5,7 +5,7 @@ use std::{cell::RefCell, sync::Arc};
 use serde::Serialize;
 use smallvec::smallvec;
 use threadline_core::{Optional, file, text};
-use threadline_history::{EventKind, Sender, ToolCall, Wanted};
+use threadline_history::{EventKind, Sender, ToolCall, ToolResult, Wanted};
 
 use crate::{
     copies::{Mark, name},
@@ -81,36 +81,37 @@ impl Scan {
             true => name((content, *repeats.borrow_mut().entry(content).and_modify(|seen| *seen += 1).or_default())),
             false => content,
         };
-        outlet.read(source, transcript, wanted | Wanted::CONTEXT, |event, outlet| {
-            let moment = outlet.moment;
-            let mut offer = |role, text: &str, call| {
+        outlet.read(source, transcript, wanted, |event, outlet| {
+            let mut offer = |role, text: &str, call, line| {
                 let mark = || {
-                    let mut mark = Mark::new(transcript, numbered(name((role, text))), moment);
+                    let content = name((role, text));
+                    let mut mark = Mark::new(transcript, numbered(content), event.record_key);
                     mark.original = mark.original.filter(|_| !outline.has_base);
                     if role == Role::Prompt {
                         let places = [Some(transcript.file.id.as_str()), transcript.cwd.as_deref()];
                         mark.names.extend(places.map(|place| typed(place, text)));
                     }
-                    mark
+                    mark.of_event(transcript, &event, content)
                 };
-                each(
-                    Passage { role, text, call, origin: self.origin(source, transcript, &event), mark: &mark },
-                    outlet,
-                );
+                let origin =
+                    self.origin(source, transcript, &event).map(|origin| Origin { line: Some(line), ..origin });
+                each(Passage { role, text, call, origin, mark: &mark }, outlet);
             };
             match &event.kind {
                 EventKind::Prompt(prompt) if prompt.sender != Sender::Machine => {
-                    offer(Role::Prompt, &prompt.text, None)
+                    offer(Role::Prompt, &prompt.text, None, event.line)
                 }
-                EventKind::Line(line) => offer(Role::Other, line, None),
-                EventKind::Reply(text) => offer(Role::Reply, text, None),
+                EventKind::Line(line) => offer(Role::Other, line, None, event.line),
+                EventKind::Reply(text) | EventKind::TurnFailed(text) => offer(Role::Reply, text, None, event.line),
                 EventKind::ToolCall(call) => {
-                    offer(Role::ToolInput, &call.input, Some(call));
-                    if let Some(output) = call.result.as_ref().and_then(|result| result.output.as_ref()) {
-                        offer(Role::ToolOutput, output, Some(call));
+                    offer(Role::ToolInput, &call.input, Some(call), event.line);
+                    if let Some(ToolResult { output: Some(output), line, .. }) = &call.result {
+                        offer(Role::ToolOutput, output, Some(call), *line);
                     }
                 }
-                EventKind::ToolResult(result) => offer(Role::ToolOutput, result.output.as_deref().unwrap_or(""), None),
+                EventKind::ToolResult(ToolResult { output: Some(output), line, .. }) => {
+                    offer(Role::ToolOutput, output, None, *line);
+                }
                 _ => {}
             }
         });
@@ -162,6 +163,7 @@ impl Scan {
             let mark = || Mark {
                 names: smallvec![name((&prompt.id, prompt.at, &prompt.text))],
                 original: Some(typed(prompt.id.as_deref().or(cwd.as_deref()), &prompt.text)),
+                ..Mark::default()
             };
             let is_covered = self.audit.covers_time(prompt.at, prompt.at)
                 && self.audit.covers_directory(cwd.as_deref(), &self.places);

@@ -1,6 +1,7 @@
 //! Reading sources side by side, and handing their rows on in order, in bounded memory.
 
 use std::{
+    collections::VecDeque,
     sync::{
         Arc, Mutex, PoisonError,
         mpsc::{Receiver, SyncSender, sync_channel},
@@ -9,10 +10,10 @@ use std::{
 };
 
 use threadline_core::{Code, Error, Progress, Result, parallel};
-use threadline_history::{Event, EventKind, Wanted};
+use threadline_history::{Event, Joined, Wanted};
 
 use crate::{
-    copies::{Ledger, Mark, name},
+    copies::{Ledger, Mark},
     coverage::Tally,
     sources::{Source, Transcript},
 };
@@ -31,8 +32,6 @@ enum Message<R> {
 /// Where the reader of one source puts its rows.
 pub(crate) struct Outlet<R> {
     pub(crate) tally: Tally,
-    /// What tells the current event from others like it, and stays in a copy: its record's id, or else its time.
-    pub(crate) moment: u64,
     batch: Vec<(Mark, R)>,
     bytes: usize,
     sender: SyncSender<Message<R>>,
@@ -63,15 +62,11 @@ impl<R> Outlet<R> {
         mut each: impl FnMut(Event, &mut Outlet<R>),
     ) {
         self.tally.count_file(transcript.outline.len);
-        let (events, mut record) = (source.home.history.file_events(&transcript.file, wanted), None);
-        for event in threadline_history::Joined::new(events) {
+        for event in Joined::new(source.home.history.file_events(&transcript.file, wanted)) {
             if !self.is_open {
                 return;
             }
-            if let EventKind::Record(latest) = &event.kind {
-                record = latest.id.as_ref().map(name);
-            } else if let Some(event) = self.tally.sift(event) {
-                self.moment = record.unwrap_or_else(|| name(event.at));
+            if let Some(event) = self.tally.sift(event) {
                 each(event, self);
             }
         }
@@ -79,12 +74,18 @@ impl<R> Outlet<R> {
 }
 
 type Opened<R> = (Arc<Source>, Receiver<Message<R>>);
+type Batch<R> = (Arc<Source>, Vec<(Mark, R)>);
 
 /// The rows of some sources. Its threads end when they have read everything, or soon after it is dropped.
 pub(crate) struct Pipeline<R> {
     opened: Receiver<Opened<R>>,
+    /// The source whose messages come next.
     current: Option<Opened<R>>,
+    /// The rows that are being handed on, and the source that they are from.
     batch: vec::IntoIter<(Mark, R)>,
+    batch_source: Option<Arc<Source>>,
+    /// The current conversation's copies of its subagents' rows. They wait until the subagents' own files are read.
+    echoes: VecDeque<Batch<R>>,
     ledger: Ledger,
     progress: Progress,
     pub(crate) tally: Tally,
@@ -116,33 +117,61 @@ impl<R: Send + 'static> Pipeline<R> {
                 return Err(Error::new(Code::Internal, format!("cannot start a thread: {error}")));
             }
         }
-        let (batch, ledger) = (Vec::new().into_iter(), Ledger::default());
-        Ok(Pipeline { opened, current: None, batch, ledger, progress: progress.clone(), tally })
+        Ok(Pipeline {
+            opened,
+            current: None,
+            batch: Vec::new().into_iter(),
+            batch_source: None,
+            echoes: VecDeque::new(),
+            ledger: Ledger::default(),
+            progress: progress.clone(),
+            tally,
+        })
     }
 
     /// The next row, entered under `number`.
     pub(crate) fn next(&mut self, number: u32) -> Result<Option<Entered<'_, R>>> {
         while self.batch.len() == 0 {
-            self.progress.check()?;
-            match self.current.as_ref().map(|(_, messages)| messages.recv()) {
-                Some(Ok(Message::Rows(rows))) => self.batch = rows.into_iter(),
-                Some(Ok(Message::End(tally))) => {
-                    self.tally.add(*tally);
-                    self.current = None;
-                }
-                Some(Err(_)) => return Err(Error::new(Code::Internal, "a reader stopped before its file's end")),
-                None => {
-                    let Ok(next) = self.opened.recv() else { return Ok(None) };
-                    self.ledger.begin(&next.0);
-                    self.current = Some(next);
-                }
+            let Some((source, rows)) = self.next_batch()? else { return Ok(None) };
+            if !self.batch_source.as_ref().is_some_and(|earlier| Arc::ptr_eq(earlier, &source)) {
+                self.ledger.begin(&source);
             }
+            self.batch_source = Some(source);
+            self.batch = rows.into_iter();
         }
-        Ok(self.batch.next().zip(self.current.as_ref()).map(|((mark, row), (source, _))| {
+        Ok(self.batch.next().zip(self.batch_source.as_ref()).map(|((mark, row), source)| {
             let first = self.ledger.enter(&mark, number);
             self.tally.coverage.copies += u64::from(first.is_some());
             Entered { source, row, first }
         }))
+    }
+
+    fn next_batch(&mut self) -> Result<Option<Batch<R>>> {
+        loop {
+            self.progress.check()?;
+            if self.current.is_none() {
+                self.current = self.opened.recv().ok();
+            }
+            let Some((source, messages)) = &self.current else { return Ok(self.echoes.pop_front()) };
+            if let Some(echoes) = self.echoes.pop_front_if(|(parent, _)| parent.conversation() != source.conversation())
+            {
+                return Ok(Some(echoes));
+            }
+            match messages.recv() {
+                Ok(Message::Rows(mut rows)) => {
+                    let echoes: Vec<_> = rows.extract_if(.., |(mark, _)| mark.is_echo).collect();
+                    if !echoes.is_empty() {
+                        self.echoes.push_back((source.clone(), echoes));
+                    }
+                    return Ok(Some((source.clone(), rows)));
+                }
+                Ok(Message::End(tally)) => {
+                    self.tally.add(*tally);
+                    self.current = None;
+                }
+                Err(_) => return Err(Error::new(Code::Internal, "a reader stopped before its file's end")),
+            }
+        }
     }
 }
 
@@ -159,7 +188,7 @@ fn work<R>(
         announce.send((source.clone(), receiver)).ok()?;
         source
     };
-    let mut outlet = Outlet { tally: Tally::default(), moment: 0, batch: Vec::new(), bytes: 0, sender, is_open: true };
+    let mut outlet = Outlet { tally: Tally::default(), batch: Vec::new(), bytes: 0, sender, is_open: true };
     read(&source, &mut outlet);
     outlet.flush();
     outlet.sender.send(Message::End(Box::new(outlet.tally))).ok()

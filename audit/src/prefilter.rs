@@ -45,7 +45,7 @@ impl Prefilter {
         let mut input = history.open(path)?;
         let is_near = self.0.first().map_or(Ok(true), |longest| holds(&mut input, longest)).reading(path)?;
         let mut lines = Lines::new(0..if is_near { input.end() } else { 0 });
-        while let Some(line) = lines.next(&mut input, None).reading(path)? {
+        while let Some(line) = lines.next(&mut input).reading(path)? {
             // An empty line stands for one that is too long, which the reader reports.
             if line.bytes.is_empty() || self.admits_text(line.bytes) {
                 return Ok((true, input.size()));

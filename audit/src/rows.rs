@@ -193,6 +193,10 @@ rows! {
         output: Option<String>,
         /// The agent's id for the call.
         call_id: String,
+        /// How the work went that it left running in the background; null if it left none.
+        background: Option<ToolStatus>,
+        /// Whether it is known only from the source of a script, and so may not have run.
+        from_source: bool,
     }
 
     /// A change that a file tool or a patch set out to make. Changes made by shell commands are not seen.
@@ -201,8 +205,8 @@ rows! {
         file: String,
         /// What was to be done to it.
         action: FileAction,
-        /// Whether the tool reported success. If not, the change was only attempted.
-        succeeded: bool,
+        /// Whether the tool reported success; null if no outcome is recorded.
+        succeeded: Option<bool>,
         /// The tool.
         tool: String,
         /// The agent's id for the call.

@@ -78,7 +78,7 @@ pub struct Hit {
     pub home: Arc<str>,
     /// The file that records it.
     pub path: Option<Arc<str>>,
-    /// The line of that file, from 1; for a tool's output, the line of its call.
+    /// The line of that file, from 1.
     pub line: Option<u64>,
 }
 

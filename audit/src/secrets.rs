@@ -29,7 +29,8 @@ impl Audit {
 /// Whole lines repeat what prompts, replies and tools hold, so they give a row only for what none of those does.
 fn read(scan: &Scan, source: &Source, outlet: &mut Outlet<Filtered<SecretRow>>) {
     let (mut in_passages, mut in_lines, mut others) = (HashSet::default(), HashSet::default(), Vec::new());
-    scan.passages(source, Wanted::all(), outlet, |passage, outlet| {
+    let wanted = Wanted::PROMPTS | Wanted::REPLIES | Wanted::OUTPUT | Wanted::LINES;
+    scan.passages(source, wanted, outlet, |passage, outlet| {
         let (mut in_this, mut whole) = (HashSet::default(), None);
         let is_line = passage.role == Role::Other;
         for secret in secrets::find(passage.text) {

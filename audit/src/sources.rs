@@ -1,12 +1,12 @@
-//! The files that an answer is read from, in an order that puts originals before their copies.
+//! The files that an answer is read from, and the conversation that each belongs to.
 
-use std::{cmp::Reverse, path::Path, sync::Arc};
+use std::{iter, path::Path, sync::Arc};
 
 use foldhash::{HashMap, HashSet};
 use threadline_core::{Agent, Places, parallel};
 use threadline_history::{Outline, TranscriptFile};
 
-use crate::{Audit, Home, coverage::Tally};
+use crate::{Audit, Home, coverage::Tally, order};
 
 /// How many levels of subagents are followed up to their conversation. This also ends a cycle.
 const MAX_NESTING: usize = 64;
@@ -41,11 +41,27 @@ pub(crate) struct Transcript {
     pub(crate) is_selected: bool,
     /// Whether another file says that it starts with copies from this one.
     pub(crate) is_copied: bool,
+    /// Whether it starts with copies from a file that is gone.
+    pub(crate) has_lost_parent: bool,
+}
+
+/// A transcript that has been looked at.
+struct Outlined<'a> {
+    home: &'a Home,
+    file: TranscriptFile,
+    outline: Outline,
+    /// Whether its rows are wanted. If not, it was looked at only because it is a relative of one whose rows are.
+    is_asked_for: bool,
 }
 
 impl Source {
     pub(crate) fn transcript(&self) -> Option<&Transcript> {
         if let SourceKind::Transcript(transcript) = &self.kind { Some(transcript) } else { None }
+    }
+
+    /// The person's conversation that it is part of; `None` for a prompt log.
+    pub(crate) fn conversation(&self) -> Option<&Arc<str>> {
+        self.transcript().map(|transcript| &transcript.conversation)
     }
 }
 
@@ -73,66 +89,44 @@ impl Audit {
     }
 
     /// The sources for `files`. Of `others`, only their relatives are looked at.
-    pub(crate) fn sources<'a>(
-        &self,
-        mut files: Vec<Found<'a>>,
-        mut others: Vec<Found<'a>>,
-        tally: &mut Tally,
-    ) -> Vec<Source> {
-        let (mut outlined, mut asked_for) = (Vec::new(), true);
-        while !files.is_empty() {
-            let outlines = parallel::map(&files, |(home, file)| home.history.outline(file));
-            let mut relatives = HashSet::default();
-            for ((home, file), outline) in files.into_iter().zip(outlines) {
-                match outline {
-                    Ok(outline) => {
-                        relatives.extend(outline.spawned_by.iter().chain(&outline.copied_from).cloned());
-                        outlined.push((home, file, outline, asked_for));
-                    }
-                    Err(error) => tally.note(error.warning()),
-                }
-            }
-            (files, asked_for) = (others.extract_if(.., |(_, file)| relatives.contains(&file.id)).collect(), false);
-        }
-        // Of two copies of one file, the longer was taken later and holds all that the other does. Of two
-        // conversations that start alike, the longer is taken for the fork, as people go on in that one.
-        let mut longest = HashMap::<String, u64>::default();
-        for (_, file, outline, _) in &outlined {
-            let len = longest.entry(file.id.clone()).or_default();
-            *len = outline.len.max(*len);
-        }
-        outlined.sort_by_cached_key(|(_, file, outline, _)| {
-            let by_length = (longest[&file.id], Reverse(outline.len));
-            (outline.starts_with_copy, outline.created_at, outline.copied_from.is_some(), by_length)
-        });
-
-        let by_id: HashMap<&str, &Outline> =
-            outlined.iter().map(|(_, file, outline, _)| (file.id.as_str(), outline)).collect();
+    pub(crate) fn sources<'a>(&self, files: Vec<Found<'a>>, others: Vec<Found<'a>>, tally: &mut Tally) -> Vec<Source> {
+        let outlined = outline_with_relatives(files, others, tally);
+        let by_id: HashMap<&str, &Outline> = outlined.iter().map(|it| (it.file.id.as_str(), &it.outline)).collect();
         let places = Places::default();
-        let mut copied = HashSet::default();
-        let mut placed = Vec::new();
-        for (_, file, outline, asked_for) in &outlined {
-            let parent = |id: &&str| by_id.get(id)?.spawned_by.as_deref();
-            let ancestors = std::iter::successors(outline.spawned_by.as_deref(), parent).take(MAX_NESTING);
-            let conversation = ancestors.last();
-            let cwd = conversation.and_then(|id| by_id.get(id)?.cwd.as_deref()).or(outline.cwd.as_deref());
-            let is_selected = *asked_for && self.covers_directory(cwd, &places);
-            let mut original = outline.copied_from.as_deref().filter(|_| is_selected);
-            while let Some(id) = original.filter(|id| copied.insert((*id).to_owned())) {
-                original = by_id.get(id).and_then(|outline| outline.copied_from.as_deref());
-            }
-            placed.push((Arc::from(conversation.unwrap_or(&file.id)), cwd.map(Arc::from), is_selected));
+        let mut transcripts: Vec<Transcript> = outlined.iter().map(|it| self.place(it, &by_id, &places)).collect();
+        let copied = copied_by_selected(&transcripts, &by_id);
+        for transcript in &mut transcripts {
+            transcript.is_copied = copied.contains(transcript.file.id.as_str());
         }
 
-        let sources = outlined.into_iter().zip(placed);
-        sources
-            .filter_map(|((home, file, outline, asked_for), (conversation, cwd, is_selected))| {
-                let (agent, path, is_copied) = (file.agent, text(&file.path), copied.contains(&file.id));
-                let transcript = Transcript { file, outline, conversation, cwd, is_selected, is_copied };
+        let mut sources = Vec::new();
+        for (outlined, transcript) in outlined.iter().zip(transcripts) {
+            if transcript.is_selected || (transcript.is_copied && outlined.is_asked_for) {
+                let (agent, path) = (transcript.file.agent, text(&transcript.file.path));
                 let kind = SourceKind::Transcript(Box::new(transcript));
-                (is_selected || (is_copied && asked_for)).then(|| Source { home: home.clone(), agent, path, kind })
-            })
-            .collect()
+                sources.push(Source { home: outlined.home.clone(), agent, path, kind });
+            }
+        }
+        order::sort(&mut sources);
+        sources
+    }
+
+    /// Finds the conversation and the directory that a file belongs to.
+    fn place(&self, outlined: &Outlined<'_>, by_id: &HashMap<&str, &Outline>, places: &Places) -> Transcript {
+        let Outlined { file, outline, .. } = outlined;
+        let parent = |id: &&str| by_id.get(id)?.spawned_by.as_deref();
+        let root = iter::successors(outline.spawned_by.as_deref(), parent).take(MAX_NESTING).last();
+        let cwd = root.and_then(|id| by_id.get(id)?.cwd.as_deref()).or(outline.cwd.as_deref());
+        Transcript {
+            file: file.clone(),
+            outline: outline.clone(),
+            conversation: root.unwrap_or(&file.id).into(),
+            cwd: cwd.map(Arc::from),
+            is_selected: outlined.is_asked_for && self.covers_directory(cwd, places),
+            is_copied: false,
+            has_lost_parent: !outline.has_base
+                && outline.copied_from.as_deref().is_some_and(|id| !by_id.contains_key(id)),
+        }
     }
 
     /// Adds the prompt logs, which come last so that transcripts are preferred.
@@ -148,6 +142,46 @@ impl Audit {
         }));
         sources
     }
+}
+
+/// Outlines `files`, and then those of `others` that they were spawned by or copied from, and so on.
+fn outline_with_relatives<'a>(
+    mut files: Vec<Found<'a>>,
+    mut others: Vec<Found<'a>>,
+    tally: &mut Tally,
+) -> Vec<Outlined<'a>> {
+    let mut outlined = Vec::new();
+    let mut is_asked_for = true;
+    while !files.is_empty() {
+        let outlines = parallel::map(&files, |(home, file)| home.history.outline(file));
+        let mut relatives = HashSet::default();
+        for ((home, file), outline) in files.into_iter().zip(outlines) {
+            match outline {
+                Ok(outline) => {
+                    relatives.extend(outline.spawned_by.iter().chain(&outline.copied_from).cloned());
+                    outlined.push(Outlined { home, file, outline, is_asked_for });
+                }
+                Err(error) => tally.note(error.warning()),
+            }
+        }
+        files = others.extract_if(.., |(_, file)| relatives.contains(&file.id)).collect();
+        is_asked_for = false;
+    }
+    outlined
+}
+
+/// The ids of the conversations that a selected transcript starts with copies from, directly or through other forks.
+fn copied_by_selected<'a>(transcripts: &[Transcript], by_id: &HashMap<&'a str, &'a Outline>) -> HashSet<&'a str> {
+    let mut copied = HashSet::default();
+    for transcript in transcripts.iter().filter(|transcript| transcript.is_selected) {
+        let mut parent = transcript.outline.copied_from.as_deref();
+        while let Some((id, outline)) = parent.and_then(|id| by_id.get_key_value(id))
+            && copied.insert(*id)
+        {
+            parent = outline.copied_from.as_deref();
+        }
+    }
+    copied
 }
 
 pub(crate) fn text(path: &Path) -> Arc<str> {

@@ -78,12 +78,14 @@ impl Audit {
         Table::streamed(self, Audit::transcripts, move |scan, source, outlet| {
             scan.calls(source, wanted, outlet, |call, origin, mark, outlet| {
                 let status = call.status();
-                let ToolCall { id, name, input, command, cwd, result, .. } = call;
+                let ToolCall { id, name, input, command, cwd, result, is_from_source, .. } = call;
+                let background = result.as_ref().and_then(|result| result.background);
                 let output = result.and_then(|result| result.output);
                 let bytes = 2 * input.len() + output.as_ref().map_or(0, String::len);
                 let shown = |text| scan.audit.shown(text);
                 let row = origin.map(|origin| {
-                    ToolCallRow::new(origin, name, status, command.map(shown), cwd, shown(input), output.map(shown), id)
+                    let (command, input, output) = (command.map(shown), shown(input), output.map(shown));
+                    ToolCallRow::new(origin, name, status, command, cwd, input, output, id, background, is_from_source)
                 });
                 outlet.push(mark, row, bytes);
             });
@@ -94,7 +96,10 @@ impl Audit {
     pub fn files(&self) -> Table<FileRow> {
         Table::streamed(self, Audit::transcripts, |scan, source, outlet| {
             scan.calls(source, Wanted::TOOLS, outlet, |call, origin, mark, outlet| {
-                let succeeded = call.status() == ToolStatus::Ok;
+                let succeeded = match call.status() {
+                    ToolStatus::Unknown => None,
+                    status => Some(status == ToolStatus::Ok),
+                };
                 for (index, change) in (0..).zip(call.files) {
                     let (bytes, file) = (change.path.len(), scan.audit.shown(change.path));
                     let row = |origin| {
@@ -120,10 +125,12 @@ impl Scan {
         mut each: impl FnMut(ToolCall, Filtered<Origin>, Mark, &mut Outlet<R>),
     ) {
         let Some(transcript) = source.transcript() else { return };
-        outlet.read(source, transcript, wanted | Wanted::CONTEXT, |event, outlet| {
+        outlet.read(source, transcript, wanted, |event, outlet| {
+            let EventKind::ToolCall(call) = &event.kind else { return };
             let origin = self.origin(source, transcript, &event);
+            let mark = Mark::new(transcript, name((&call.id, &call.name)), event.record_key);
+            let mark = mark.of_event(transcript, &event, name(&call.id));
             if let EventKind::ToolCall(call) = event.kind {
-                let mark = Mark::new(transcript, name((&call.id, &call.name)), outlet.moment);
                 each(*call, origin, mark, outlet);
             }
         });

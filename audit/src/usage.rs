@@ -5,8 +5,8 @@ use std::{cmp::Reverse, sync::Arc};
 use foldhash::HashMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use threadline_core::{Finding, Result, Time};
-use threadline_history::{EventKind, Tokens, Wanted};
+use threadline_core::{Finding, Place, Result, Time};
+use threadline_history::{Event, EventKind, Responses, Tokens, Usage, Wanted};
 
 use crate::{
     Audit, Coverage, Table, UsageRow,
@@ -14,7 +14,7 @@ use crate::{
     coverage::Tally,
     pipeline::{Entered, Outlet, Pipeline},
     rows::Origin,
-    sources::Source,
+    sources::{Source, Transcript},
 };
 
 /// What a usage report has a row for.
@@ -85,6 +85,7 @@ impl Audit {
     pub fn usage(&self, by: GroupBy) -> Result<UsageReport> {
         let (mut tally, mut rows) = (Tally::default(), Vec::<UsageGroup>::new());
         let (mut indexes, mut days) = (HashMap::<String, u32>::default(), HashMap::default());
+        let mut projects = HashMap::<Arc<str>, String>::default();
         let counted = self.count(&mut tally, &mut |source, response| {
             let transcript = source.transcript()?;
             let key = match by {
@@ -93,7 +94,9 @@ impl Audit {
                     days.entry(date).or_insert_with(|| date.to_string()).as_str()
                 }),
                 GroupBy::Model => response.model.as_deref(),
-                GroupBy::Project => transcript.cwd.as_deref(),
+                GroupBy::Project => transcript.cwd.as_ref().map(|cwd| {
+                    projects.entry(cwd.clone()).or_insert_with(|| Place::new(&**cwd).canonical().to_owned()).as_str()
+                }),
                 GroupBy::Session => Some(&*transcript.conversation),
             };
             let key = key.unwrap_or("unknown");
@@ -153,7 +156,7 @@ impl Audit {
         while let Some(Entered { source, row, first }) = pipeline.next(counted.len() as u32)? {
             let tokens = row.tokens;
             if let Some((_, earlier)) = first.and_then(|first| counted.get_mut(first as usize)) {
-                *earlier += tokens.beyond(*earlier);
+                earlier.raise_to(tokens);
                 continue;
             }
             let is_covered = source.transcript().is_some_and(|it| it.is_selected) && self.covers_time(row.at, row.at);
@@ -164,27 +167,40 @@ impl Audit {
     }
 }
 
-/// Several lines can describe one response, and they need not be neighbours.
 fn read(source: &Source, outlet: &mut Outlet<Response>) {
     let Some(transcript) = source.transcript() else { return };
-    let (mut responses, mut indexes) = (Vec::<(Mark, Response)>::new(), HashMap::default());
+    let mut responses = Responses::default();
     let mut model: Option<Arc<str>> = None;
     outlet.read(source, transcript, Wanted::USAGE, |event, _| {
-        let EventKind::Usage(usage) = event.kind else { return };
-        let content = name(&usage.response);
-        let index = *indexes.entry(content).or_insert(responses.len());
-        if let Some((_, response)) = responses.get_mut(index) {
-            return response.tokens += usage.tokens.beyond(response.tokens);
-        }
-        if model.as_deref() != usage.model.as_deref() {
-            model = usage.model.map(Arc::from);
-        }
-        let aliases = usage.alias.iter().map(name);
-        let mark = aliases.fold(Mark::new(transcript, content, 0), |mark, alias| mark.also_known_as(transcript, alias));
-        let (at, line, by_subagent) = (event.at, event.line, event.by_subagent);
-        let response =
-            Response { id: usage.response, model: model.clone(), tokens: usage.tokens, at, line, by_subagent };
-        responses.push((mark, response));
+        let EventKind::Usage(usage) = &event.kind else { return };
+        responses.add(usage, || {
+            if model.as_deref() != usage.model.as_deref() {
+                model = usage.model.as_deref().map(Arc::from);
+            }
+            let response = Response {
+                id: usage.response.clone(),
+                model: model.clone(),
+                tokens: usage.tokens,
+                at: event.at,
+                line: event.line,
+                by_subagent: event.by_subagent,
+            };
+            (mark(transcript, &event, usage), response)
+        });
     });
-    responses.into_iter().for_each(|(mark, response)| outlet.push(mark, response, 0));
+    for ((mark, response), tokens) in responses {
+        outlet.push(mark, Response { tokens, ..response }, 0);
+    }
+}
+
+fn mark(transcript: &Transcript, event: &Event, usage: &Usage) -> Mark {
+    let id = name(&usage.response);
+    let mut mark = Mark::new(transcript, id, usage.first_record.unwrap_or(0)).of_event(transcript, event, id);
+    if usage.has_unique_id && usage.first_record.is_some() {
+        mark = mark.in_any_record(transcript, id);
+    }
+    match &usage.alias {
+        Some(alias) => mark.also_known_as(transcript, name(alias)),
+        None => mark,
+    }
 }

@@ -95,7 +95,7 @@ pub(crate) fn parse(bytes: &[u8]) -> Option<Valid> {
     let spec = ContextSpec {
         session: session(owner)?,
         bound_agent: nullable(bound, project)?,
-        agents: agents.items().into_iter().map(project).collect::<Option<_>>()?,
+        agents: agents.items().map(project).collect::<Option<_>>()?,
     };
     let is_current = current.is_some() && !bytes.starts_with("\u{feff}".as_bytes());
     Some(Valid { spec, migrated: if is_current { None } else { Some(render(values).ok()?) } })
@@ -141,11 +141,11 @@ impl Serialize for Restated<'_> {
         let Restated(value) = *self;
         match (value.raw().chars().next(), value.raw().parse::<f64>()) {
             (None, _) => serializer.serialize_none(),
-            (Some('['), _) => serializer.collect_seq(value.items().into_iter().map(Restated)),
+            (Some('['), _) => serializer.collect_seq(value.items().map(Restated)),
             (Some('{'), _) => {
                 // A repeated key keeps its first place and its last value.
                 let mut seen = HashSet::new();
-                let keys = value.entries().into_iter().map(|(key, _)| key).filter(|key| seen.insert(key.clone()));
+                let keys = value.entries().map(|(key, _)| key).filter(|key| seen.insert(key.clone()));
                 let fields: Vec<_> = keys.map(|key| (key.clone(), Restated(value.get(&key)))).collect();
                 serializer.collect_map(fields)
             }

@@ -164,6 +164,8 @@ codes! {
         "Run it with `--version` in a terminal to see the error, or install it again.";
     AgentUntested "agent-untested" Info "The agent is newer than any that Threadline was tested with."
         "Nothing is needed. If something is misread, report it with `threadline doctor --report`.";
+    UnknownRecords "unknown-records" Warning "An agent wrote records that this version does not understand."
+        "Upgrade Threadline. Until then, whatever those records hold is missing from its answers.";
     PortUnavailable "port-unavailable" Error "The port is taken or out of range."
         "Choose another port from 1 to 65535.";
     ConfigInvalid "config-invalid" Error "A settings or MCP file does not parse."

@@ -3,9 +3,9 @@
 use std::io;
 
 use proptest::{prelude::*, test_runner::RngSeed};
-use serde::Deserialize;
 use threadline_core::{
-    jsonl::{self, Interest, Json, Lines, LinesBack, MAX_LINE, Origin, Sieve, Source, Word},
+    json_object,
+    jsonl::{self, Json, Lines, LinesBack, MAX_LINE, Origin, Source},
     text,
 };
 
@@ -31,9 +31,9 @@ impl<F: FnMut(&mut [u8], u64) -> usize> Source for Computed<F> {
 
 type Found = Vec<(u64, Vec<u8>)>;
 
-fn forward(source: &mut dyn Source, sieve: Option<&Sieve>) -> Found {
+fn forward(source: &mut dyn Source) -> Found {
     let (mut lines, mut found) = (Lines::new(0..u64::MAX), Vec::new());
-    while let Some(line) = lines.next(source, sieve).unwrap() {
+    while let Some(line) = lines.next(source).unwrap() {
         found.push((line.offset, line.bytes.to_vec()));
     }
     found
@@ -41,7 +41,7 @@ fn forward(source: &mut dyn Source, sieve: Option<&Sieve>) -> Found {
 
 fn backward(source: &mut dyn Source, window: std::ops::Range<u64>) -> Found {
     let (mut lines, mut found) = (LinesBack::new(window), Vec::new());
-    while let Some(line) = lines.next(source, None, 0).unwrap() {
+    while let Some(line) = lines.next(source, 0).unwrap() {
         found.insert(0, (line.offset, line.bytes.to_vec()));
     }
     found
@@ -56,27 +56,15 @@ fn split(bytes: &[u8]) -> Found {
     lines.filter(|(_, line)| !line.is_empty()).collect()
 }
 
-#[derive(Deserialize)]
-struct Numbered<'a> {
-    #[serde(borrow, default)]
-    n: Json<'a>,
+json_object! {
+    struct Numbered<'a> { "n" => n }
 }
 
 fn numbers(line: &[u8]) -> (Vec<(u64, Origin)>, Option<usize>) {
     let mut found = Vec::new();
-    let each = |record: Numbered, origin, _| found.extend(record.n.number().map(|n| (n, origin)));
+    let each = |record: &Numbered, origin, _| found.extend(record.n.number().map(|n| (n, origin)));
     let damage = jsonl::records(&text::lossy(line), each);
     (found, damage.map(|damage| damage.at))
-}
-
-fn rule(word: &[u8]) -> Word {
-    let (names_record, interest) = match word {
-        b"user" => (true, Interest::Wanted),
-        b"other" => (true, Interest::Unwanted),
-        b"result" => (false, Interest::Overrules),
-        _ => (false, Interest::Unwanted),
-    };
-    Word { names_record, interest }
 }
 
 fn file() -> impl Strategy<Value = Vec<u8>> {
@@ -94,7 +82,7 @@ proptest! {
 
     #[test]
     fn any_chunking_agrees_with_the_whole_file(bytes in file(), chunk in 1..20_000usize) {
-        prop_assert_eq!(forward(&mut Chunked(&bytes, chunk), None), split(&bytes));
+        prop_assert_eq!(forward(&mut Chunked(&bytes, chunk))  , split(&bytes));
     }
 
     #[test]
@@ -137,27 +125,6 @@ fn lone_surrogates_become_one_replacement_each() {
 }
 
 #[test]
-fn a_sieve_skips_only_what_cannot_matter() {
-    let cases = [
-        (r#"{"type":"user"}"#, true),
-        (r#"{"type" : "other"}"#, false),
-        (r#"{"type":"other","text":"\"type\":\"user\""}"#, false),
-        (r#"{"type":"user","parts":[{"type":"result"}]}"#, false),
-        (r#"{"type":"user","parts":[{"type":"result","cu{"type":"user"}"#, true),
-        (r#"{"type":"other"}{"type":"other"}"#, true),
-        (r#"{"type":"other","cu"#, true),
-        (r#"{"type":"new"}"#, true),
-    ];
-    for (line, kept) in cases {
-        // Padding makes the same line long enough to be sieved in pieces.
-        for padding in [0, (3 << 20) - 150, (3 << 20) - 2420] {
-            let line = format!(r#"{{"pad":"{}",{}"#, "x".repeat(padding), &line[1..]);
-            assert_eq!(forward(&mut line.as_bytes(), Some(&Sieve::new(&rule))).len(), usize::from(kept), "{padding}");
-        }
-    }
-}
-
-#[test]
 fn a_line_over_the_limit_is_skipped_without_being_held() {
     let (end, rest) = (MAX_LINE + 1, b"\n{}\n");
     let mut source = Computed(
@@ -171,7 +138,7 @@ fn a_line_over_the_limit_is_skipped_without_being_held() {
         },
         0,
     );
-    assert_eq!(forward(&mut source, None), [(0, vec![]), (end + 1, b"{}".to_vec())]);
+    assert_eq!(forward(&mut source), [(0, vec![]), (end + 1, b"{}".to_vec())]);
     assert!(source.1 <= 1 << 20);
 }
 
@@ -186,6 +153,6 @@ fn a_source_that_shrinks_keeps_the_lines_that_remain() {
         };
         Computed(read, 0)
     };
-    assert_eq!(forward(&mut shrinking(), None), split(&whole.as_bytes()[..30_000]));
+    assert_eq!(forward(&mut shrinking()), split(&whole.as_bytes()[..30_000]));
     assert!(backward(&mut shrinking(), 0..60_000).starts_with(&split(&whole.as_bytes()[..30_000])));
 }

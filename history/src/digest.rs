@@ -1,7 +1,11 @@
 //! What a listing needs from one transcript, read whole or through windows at its two ends.
 
-use std::{path::Path, sync::Arc};
+use std::{
+    path::Path,
+    sync::{Arc, LazyLock},
+};
 
+use regex::Regex;
 use threadline_core::{
     Code, Finding, IoContext, Progress, Result, Time,
     file::Stamp,
@@ -10,10 +14,12 @@ use threadline_core::{
 };
 
 use crate::{
-    Event, EventKind, Findings, Header, Input, Sender, Title, Wanted,
+    Event, EventKind, Findings, Header, Input, Prompt, Sender, Title, Wanted,
     memory::{Bookmark, Fold, Memory, Pass, fold_forward},
     reader::{Format, NOT_UTF8, Reader},
+    rewinds::PromptCount,
     secrets,
+    sink::Sink,
 };
 
 /// The longest title, in characters.
@@ -36,14 +42,39 @@ pub(crate) fn title(text: &str) -> Option<String> {
         .filter(|title| !title.is_empty())
 }
 
+/// The title that a prompt gives: its subject, without the heading marks or the tags that wrap it.
+///
+/// A tag wraps it if it is alone on its line. In `<div>Why…`, the tag is the subject.
+fn title_from(prompt: &Prompt) -> Option<String> {
+    static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)^(?:\s|#+\s|<[A-Za-z][\w-]*(?: [ -;=?-~]*)?>\r?\n)+").expect("the pattern is tested")
+    });
+    let subject = prompt.subject();
+    if !subject.trim_start().starts_with(['<', '#']) {
+        return title(subject);
+    }
+    let start = MARKUP.find(subject).map_or(0, |markup| markup.end());
+    let (markup, rest) = subject.split_at(start);
+    // A heading is a title already.
+    let rest = if markup.contains('#') { rest.lines().next().unwrap_or(rest) } else { rest };
+    title(rest).or_else(|| title(subject))
+}
+
 /// One file's facts.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Digest {
     pub(crate) header: Option<Box<Header>>,
     pub(crate) first_cwd: Option<String>,
     pub(crate) moved_to: Option<String>,
+    /// The directory that it belongs to once its worktree is removed.
+    pub(crate) worktree_of: Option<String>,
+    pub(crate) continued_in: Option<String>,
+    /// The version of the agent that began it.
+    pub(crate) first_version: Option<String>,
     pub(crate) branch: Option<String>,
     pub(crate) first_at: Option<Time>,
+    /// The key of its first record that has an id.
+    pub(crate) first_record: Option<u64>,
     pub(crate) last_at: Option<Time>,
     pub(crate) named: Option<String>,
     pub(crate) generated: Option<String>,
@@ -52,14 +83,12 @@ pub(crate) struct Digest {
     pub(crate) first_prompt: Option<String>,
     /// The task, if a subagent was given one.
     pub(crate) task: Option<String>,
-    /// Prompts from a person that are still in effect, among the lines read.
-    pub(crate) prompts: u32,
-    pub(crate) was_prompted: bool,
+    /// The prompts from a person, among the lines read.
+    pub(crate) prompts: PromptCount,
     /// Whether the agent would find some record of the main conversation.
     pub(crate) has_loadable_record: bool,
     pub(crate) has_subagent_record: bool,
     pub(crate) starts_with_copy: bool,
-    pub(crate) may_be_summarised: bool,
     pub(crate) has_damage_before_header: bool,
     pub(crate) has_bad_utf8: bool,
     pub(crate) findings: Findings,
@@ -81,12 +110,15 @@ impl Digest {
 
 impl Fold for Digest {
     fn wanted(&self) -> Wanted {
-        Wanted::PROMPTS | Wanted::TITLES | if self.is_placed() { Wanted::CONTEXT } else { Wanted::RECORDS }
+        let knows_its_kind = self.has_loadable_record || self.is_subagent();
+        let context = if self.is_placed() && knows_its_kind { Wanted::CONTEXT } else { Wanted::RECORDS };
+        Wanted::PROMPTS | Wanted::TITLES | context
     }
 
     fn apply(&mut self, event: Event) {
         self.first_at = self.first_at.or(event.at);
         self.last_at = self.last_at.max(event.at);
+        self.prompts.apply(&event.kind);
         match event.kind {
             EventKind::Opened(header) => {
                 self.has_damage_before_header = !self.findings.as_slice().is_empty();
@@ -94,31 +126,32 @@ impl Fold for Digest {
                 self.header = Some(header);
             }
             EventKind::Record(record) => {
+                if record.id.is_some() {
+                    self.first_record.get_or_insert(event.record_key);
+                }
                 if self.first_cwd.is_none() {
                     (self.first_cwd, self.starts_with_copy) = (record.cwd, record.is_copy);
                 }
-                if let Some(branch) = record.branch {
-                    self.branch = branch;
-                }
                 self.has_loadable_record |= record.is_conversation && !record.is_salvaged && !event.by_subagent;
-                self.may_be_summarised |= record.may_be_summarised;
                 self.has_subagent_record |= record.is_conversation && event.by_subagent;
             }
             EventKind::Moved(cwd) => self.moved_to = Some(cwd),
+            EventKind::Worktree(cwd) => self.worktree_of = Some(cwd),
+            EventKind::Branch(branch) => self.branch = branch,
+            EventKind::Version(version) if self.first_version.is_none() => self.first_version = Some(version),
+            EventKind::ContinuedIn(id) => self.continued_in = Some(id),
             EventKind::Title(Title::Named(text)) => self.named = title(&text),
             EventKind::Title(Title::Generated(text)) => self.generated = title(&text),
             EventKind::Title(Title::Summary { text, leaf }) => {
                 self.summaries.extend(title(&text).map(|text| (leaf, text)))
             }
             EventKind::Prompt(prompt) if prompt.sender == Sender::Person => {
-                self.prompts = self.prompts.saturating_add(1);
-                self.was_prompted = true;
-                self.first_prompt = self.first_prompt.take().or_else(|| title(&prompt.text));
+                self.continued_in = None;
+                self.first_prompt = self.first_prompt.take().or_else(|| title_from(&prompt));
             }
             EventKind::Prompt(prompt) if prompt.sender == Sender::Parent => {
-                self.task = self.task.take().or_else(|| title(&prompt.text));
+                self.task = self.task.take().or_else(|| title_from(&prompt));
             }
-            EventKind::Rewound(count) => self.prompts = self.prompts.saturating_sub(count),
             EventKind::Damage(finding) => {
                 self.has_bad_utf8 |= finding.message == NOT_UTF8;
                 self.findings.push(*finding);
@@ -178,7 +211,7 @@ pub(crate) struct Scan {
 impl Scan {
     /// Whether it may hold a prompt from a person: unknown is not no.
     pub(crate) fn may_be_prompted(&self) -> bool {
-        self.digest.was_prompted || !(self.is_whole || self.digest.is_subagent())
+        self.digest.prompts.sent() > 0 || !(self.is_whole || self.digest.is_subagent())
     }
 
     pub(crate) fn last_active_at(&self) -> Time {
@@ -268,11 +301,13 @@ fn tail(reader: &mut Reader, len: u64, depth: Depth, head_was_whole: bool) -> Re
     while seek_record || seek_move || seek_name {
         let wanted = titles | if seek_record { Wanted::RECORDS } else { Wanted::CONTEXT };
         let floor = if seek_record || seek_move { 0 } else { title_floor };
-        let Some(line) = reader.previous(&mut lines, wanted, floor)? else { break };
+        let Some(line) = reader.previous(&mut lines, floor)? else { break };
         reader.parse(line, wanted);
         for event in reader.events.drain(..).rev() {
             match &event.kind {
                 EventKind::Record(record) if record.is_conversation => seek_record &= record.is_salvaged,
+                // A record of the conversation after this one shows that it went on here after all.
+                EventKind::ContinuedIn(_) if !seek_record => continue,
                 EventKind::Moved(_) => seek_move = false,
                 EventKind::Title(Title::Named(_)) => seek_name = false,
                 EventKind::Opened(_) | EventKind::Unknown(_) => continue,
@@ -280,6 +315,12 @@ fn tail(reader: &mut Reader, len: u64, depth: Depth, head_was_whole: bool) -> Re
             }
             found.push(event);
         }
+    }
+    if seek_record && len > MAX_WINDOW {
+        let message = format!("no whole record is within its last {} MiB, so it may be newer", MAX_WINDOW >> 20);
+        let finding = Finding::new(Code::WindowExhausted, message).with_path(&reader.input.path);
+        Sink::new(titles, &reader.input.path, &mut reader.events).push(EventKind::Damage(Box::new(finding)));
+        found.extend(reader.events.drain(..).map(|event| Event { offset: len, ..event }));
     }
     found.reverse();
     Ok(found)

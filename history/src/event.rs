@@ -5,30 +5,34 @@ use std::{ops::AddAssign, path::Path, sync::Arc};
 use serde::Serialize;
 use threadline_core::{Agent, Finding, Time};
 
+use crate::reader::stable_hash;
+
 bitflags::bitflags! {
-    /// The events that a fold needs. Lines that hold none of them are skipped without being parsed.
+    /// The events that a reader should give. It decodes nothing that only other events need.
     ///
     /// [`EventKind::Damage`] and [`EventKind::Unknown`] always come.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub struct Wanted: u16 {
         /// [`EventKind::Prompt`] and [`EventKind::Rewound`].
         const PROMPTS = 1;
-        /// [`EventKind::Reply`] and [`EventKind::TurnEnded`].
+        /// [`EventKind::Reply`], [`EventKind::TurnEnded`], [`EventKind::TurnFailed`] and
+        /// [`EventKind::TurnInterrupted`].
         const REPLIES = 1 << 1;
-        /// [`EventKind::ToolCall`] and [`EventKind::ToolResult`], without the output.
+        /// [`EventKind::ToolCall`], [`EventKind::ToolResult`] without its output, and [`EventKind::ToolEnded`].
         const TOOLS = 1 << 2;
-        /// The same, with the output.
+        /// [`Wanted::TOOLS`], with each result's output.
         const OUTPUT = 1 << 3 | Wanted::TOOLS.bits();
         /// [`EventKind::Usage`].
         const USAGE = 1 << 4;
         /// [`EventKind::Title`].
         const TITLES = 1 << 5;
-        /// [`EventKind::Opened`], [`EventKind::Moved`], and [`EventKind::Record`] for the lines that are parsed anyway.
+        /// [`EventKind::Opened`], [`EventKind::Moved`], [`EventKind::Worktree`], [`EventKind::Branch`],
+        /// [`EventKind::Version`] and [`EventKind::ContinuedIn`].
         const CONTEXT = 1 << 6;
-        /// The same for every line, so that none is skipped.
+        /// [`Wanted::CONTEXT`], and an [`EventKind::Record`] for every record.
         const RECORDS = 1 << 7 | Wanted::CONTEXT.bits();
-        /// The same, and [`EventKind::Line`].
-        const LINES = 1 << 8 | Wanted::RECORDS.bits();
+        /// [`EventKind::Line`].
+        const LINES = 1 << 8;
     }
 }
 
@@ -46,6 +50,10 @@ pub struct Event {
     pub at: Option<Time>,
     /// Whether it is a subagent's doing.
     pub by_subagent: bool,
+    /// Whether it is a parent's copy of what a subagent did, which the subagent's own transcript may hold too.
+    pub is_echo: bool,
+    /// A hash of its record's id, or else of its time. A copy of the record in another file has the same one.
+    pub record_key: u64,
     /// What happened.
     pub kind: EventKind,
 }
@@ -60,6 +68,14 @@ pub enum EventKind {
     Record(Record),
     /// The conversation now belongs to this directory.
     Moved(String),
+    /// The conversation runs in a temporary worktree of this directory, and belongs there once that is removed.
+    Worktree(String),
+    /// The git branch from here on; `None` outside git.
+    Branch(Option<String>),
+    /// The version of the agent that wrote the records from here on.
+    Version(String),
+    /// The conversation goes on under this other id.
+    ContinuedIn(String),
     /// The conversation was given a title.
     Title(Title),
     /// A turn began.
@@ -72,13 +88,24 @@ pub enum EventKind {
     ToolCall(Box<ToolCall>),
     /// A tool answered.
     ToolResult(ToolResult),
+    /// A call's outcome was written apart from its result, as when a command ends in the background.
+    ToolEnded {
+        /// The id of the call.
+        id: String,
+        /// How it went.
+        status: ToolStatus,
+    },
     /// A response from the model was paid for. Several events can describe one response.
     Usage(Usage),
     /// The agent finished its turn.
     TurnEnded,
+    /// The turn stopped on this error, such as a usage limit.
+    TurnFailed(String),
+    /// The person stopped the turn.
+    TurnInterrupted,
     /// A whole line as it is written, after its other events. An unbroken string of over 1 MiB is left empty.
     Line(String),
-    /// A record of a type that this version does not know.
+    /// A record, or a part of one, of a type that this version does not know. A part's name has the form `outer/type`.
     Unknown(String),
     /// Part of the file could not be read.
     Damage(Box<Finding>),
@@ -98,8 +125,10 @@ pub struct Header {
     pub is_subagent: bool,
     /// What its parent called the subagent.
     pub nickname: Option<String>,
-    /// The conversation that spawned it, or that it was forked from.
+    /// The conversation that spawned it, if it is a subagent's.
     pub parent: Option<String>,
+    /// The conversation that it was forked from.
+    pub forked_from: Option<String>,
     pub(crate) generation: Generation,
     pub(crate) base: Option<Base>,
     /// In a host's log: the agent, and the host's id for the terminal session.
@@ -131,16 +160,12 @@ pub struct Record {
     pub id: Option<String>,
     /// The shell's directory at the time.
     pub cwd: Option<String>,
-    /// The branch at the time; `Some(None)` says that there was none.
-    pub branch: Option<Option<String>>,
     /// Whether it is part of the conversation, as opposed to bookkeeping.
     pub is_conversation: bool,
     /// Whether it was recovered from a damaged line, where the agent may not see it.
     pub is_salvaged: bool,
     /// Whether it says that it was copied from another conversation.
     pub is_copy: bool,
-    /// Whether a version wrote it that titled conversations with [`Title::Summary`].
-    pub(crate) may_be_summarised: bool,
 }
 
 /// A title, by who gave it.
@@ -168,6 +193,25 @@ pub struct Prompt {
     pub text: String,
     /// Who sent it.
     pub sender: Sender,
+    /// Where in the text its subject starts.
+    subject_at: usize,
+}
+
+impl Prompt {
+    pub(crate) fn new(text: String, sender: Sender) -> Prompt {
+        Prompt { text, sender, subject_at: 0 }
+    }
+
+    /// Says that the subject is `rest`, an end of the text that follows the agent's own wording.
+    pub(crate) fn with_subject(self, rest: impl FnOnce(&str) -> &str) -> Prompt {
+        let subject_at = self.text.len() - rest(&self.text).len();
+        Prompt { subject_at, ..self }
+    }
+
+    /// The text without any fixed wording that the agent put first.
+    pub fn subject(&self) -> &str {
+        self.text.get(self.subject_at..).unwrap_or(&self.text)
+    }
 }
 
 /// Who sent a prompt.
@@ -198,8 +242,10 @@ pub struct ToolCall {
     pub cwd: Option<String>,
     /// The files that it set out to change.
     pub files: Vec<FileChange>,
-    /// Whether it is a script that only calls other tools, which then have events of their own.
+    /// Whether it is a script that calls other tools, which then have events of their own.
     pub is_wrapper: bool,
+    /// Whether it is known only from the source of such a script, and so may not have run.
+    pub is_from_source: bool,
     /// Its result, once [`Joined`](crate::Joined) has found it.
     pub result: Option<ToolResult>,
 }
@@ -237,8 +283,12 @@ pub struct ToolResult {
     pub id: String,
     /// How it went.
     pub status: ToolStatus,
+    /// How the work went that the call left running; `None` if it left none.
+    pub background: Option<ToolStatus>,
     /// Its text, when [`Wanted::OUTPUT`] was asked for. Images are left out.
     pub output: Option<String>,
+    /// The line that records it, from 1.
+    pub line: u64,
 }
 
 /// How a tool call went.
@@ -247,7 +297,7 @@ pub struct ToolResult {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum ToolStatus {
-    /// It ran and reported no error.
+    /// It ran, and the agent recorded that it succeeded.
     Ok,
     /// It ran and failed.
     Error,
@@ -261,17 +311,35 @@ pub enum ToolStatus {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Usage {
-    /// The same wherever this response is repeated, within its file's [`Outline::scope`](crate::Outline::scope).
+    /// The response's id. It is the same wherever the response is repeated, within its file's
+    /// [`Outline::scope`](crate::Outline::scope).
     pub response: String,
+    /// The [`record_key`](Event::record_key) of its first record, where copies keep that.
+    pub first_record: Option<u64>,
+    /// Whether no other response has its id. Some relays give every response the same one.
+    pub has_unique_id: bool,
     /// Another name under which a later file may repeat it.
     pub alias: Option<String>,
     /// The model.
     pub model: Option<String>,
+    /// Whether it is another model's work within a response, such as an advisor's.
+    pub is_auxiliary: bool,
     /// The counts so far; a later event for the same response may have larger ones.
     pub tokens: Tokens,
 }
 
-/// Token counts, with one meaning for both agents.
+impl Usage {
+    pub(crate) fn new(response: String, model: Option<String>, tokens: Tokens) -> Usage {
+        Usage { response, first_record: None, has_unique_id: true, alias: None, model, is_auxiliary: false, tokens }
+    }
+
+    /// A hash that every event about this response shares, within its file.
+    pub(crate) fn key(&self) -> u64 {
+        stable_hash((&self.response, self.first_record.filter(|_| !self.has_unique_id)))
+    }
+}
+
+/// Token counts, with one meaning for every agent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
@@ -293,10 +361,9 @@ impl Tokens {
         [self.cache_read, self.cache_write, self.output].into_iter().fold(self.input, u64::saturating_add)
     }
 
-    /// What this sighting of a response adds to those `counted` so far: a response costs its largest counts.
-    #[must_use]
-    pub fn beyond(self, counted: Tokens) -> Tokens {
-        self.combine(counted, u64::saturating_sub)
+    /// Raises each count to `other`'s where that is larger. A response costs the largest counts recorded for it.
+    pub fn raise_to(&mut self, other: Tokens) {
+        *self = self.combine(other, u64::max);
     }
 
     fn combine(self, other: Tokens, with: fn(u64, u64) -> u64) -> Tokens {

@@ -52,6 +52,10 @@ pub struct Outline {
     pub cwd: Option<String>,
     /// The time of its first record.
     pub created_at: Option<Time>,
+    /// The [`record_key`](crate::Event::record_key) of its first record that has an id. A fork can share it.
+    pub first_record: Option<u64>,
+    /// Whether it is a subagent's.
+    pub is_subagent: bool,
     /// The conversation that spawned it, if it is a subagent's.
     pub spawned_by: Option<String>,
     /// Within what the ids of its calls and responses are unique; empty if they are unique everywhere.
@@ -72,11 +76,9 @@ impl Outline {
         Outline {
             cwd: digest.cwd().map(str::to_owned),
             created_at: digest.first_at,
-            spawned_by: digest
-                .header
-                .as_ref()
-                .filter(|header| header.is_subagent)
-                .and_then(|header| header.parent.clone()),
+            first_record: digest.first_record,
+            spawned_by: digest.header.as_ref().and_then(|header| header.parent.clone()),
+            is_subagent: digest.is_subagent(),
             starts_with_copy: digest.starts_with_copy,
             has_base: digest.header.as_ref().is_some_and(|header| header.base.is_some()),
             len: scan.stamp.len,
@@ -137,9 +139,9 @@ impl History {
         let (path, store) = (self.prompt_log(agent), self.store(agent));
         let mut input = self.open(&path)?;
         let mut lines = Lines::new(0..input.end());
-        while let Some(line) = lines.next(&mut input, None).reading(&path)? {
-            let damage = jsonl::records(&text::lossy(line.bytes), |record: Json<'_>, _, _| {
-                if let Some(prompt) = store.logged_prompt(record) {
+        while let Some(line) = lines.next(&mut input).reading(&path)? {
+            let damage = jsonl::records(&text::lossy(line.bytes), |record: &Json<'_>, _, _| {
+                if let Some(prompt) = store.logged_prompt(*record) {
                     each(Ok(LoggedPrompt { line: line.number, ..prompt }));
                 }
             });

@@ -1,53 +1,93 @@
-//! Joining tool calls to their results.
+//! Joining tool calls to their results and to later news of how they ended.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, iter::Fuse};
 
-use crate::{Event, EventKind, ToolCall, ToolResult, ToolStatus};
+use foldhash::HashMap;
 
-/// How many later events, and how many bytes of later lines, a call waits for its result.
-const MAX_WAIT_EVENTS: usize = 4096;
+use crate::{Event, EventKind, ToolCall, ToolResult, ToolStatus, reader::stable_hash};
+
+/// How many later events, and how many bytes of later lines, a call waits for its result or for its work to end.
+const MAX_WAIT_EVENTS: usize = 32_768;
 const MAX_WAIT_BYTES: u64 = 32 << 20;
+/// How many later lines a result waits for a call that is written after it, and a result that shows no outcome for
+/// a record that does.
+const NEARBY_LINES: u64 = 200;
 
-/// The same events in the same order, with each result moved into its [`ToolCall`].
+/// The same events in the same order, with each result and each [`EventKind::ToolEnded`] moved into its [`ToolCall`].
 ///
-/// A wrapper script that called other tools and did not fail is dropped, since they say what it did.
+/// A result that has no call stays an event of its own.
 #[derive(Debug)]
 pub struct Joined<I> {
-    events: std::iter::Fuse<I>,
-    held: VecDeque<Event>,
+    events: Fuse<I>,
+    /// The events from the first one that waits. A result that a later call has claimed leaves `None`.
+    held: VecDeque<Option<Event>>,
+    /// How many events have left `held`.
+    released: usize,
+    /// For each id, the number of the latest held call, or of a held result that has no call yet.
+    numbers: HashMap<u64, usize>,
+    /// The line and offset of the latest event.
+    latest: (u64, u64),
 }
 
 impl<I: Iterator<Item = Event>> Joined<I> {
     /// Joins the calls of `events`.
     pub fn new(events: I) -> Joined<I> {
-        Joined { events: events.fuse(), held: VecDeque::new() }
+        let numbers = HashMap::default();
+        Joined { events: events.fuse(), held: VecDeque::new(), released: 0, numbers, latest: (0, 0) }
     }
 
+    /// Whether the first held event may still be changed by a later one.
     fn must_wait(&self) -> bool {
-        let (Some(first), Some(last)) = (self.held.front(), self.held.back()) else { return true };
-        matches!(&first.kind, EventKind::ToolCall(call) if call.result.is_none())
-            && self.held.len() < MAX_WAIT_EVENTS
-            && last.offset.saturating_sub(first.offset) < MAX_WAIT_BYTES
+        let first = match self.held.front() {
+            None => return true,
+            Some(None) => return false,
+            Some(Some(first)) => first,
+        };
+        let (line, offset) = self.latest;
+        let is_nearby = |result: &ToolResult| line.abs_diff(result.line) < NEARBY_LINES;
+        let may_change = match &first.kind {
+            EventKind::ToolResult(result) => is_nearby(result),
+            EventKind::ToolCall(call) => call.result.as_ref().is_none_or(|result| {
+                result.background == Some(ToolStatus::Unknown)
+                    || (result.status == ToolStatus::Unknown && is_nearby(result))
+            }),
+            _ => false,
+        };
+        may_change && self.held.len() < MAX_WAIT_EVENTS && offset.saturating_sub(first.offset) < MAX_WAIT_BYTES
     }
 
-    /// Gives the result back if no held call is waiting for it.
-    fn settle(&mut self, result: ToolResult) -> Option<ToolResult> {
-        let mut has_later_call = false;
-        for (index, event) in self.held.iter_mut().enumerate().rev() {
-            let EventKind::ToolCall(call) = &mut event.kind else { continue };
-            let ToolCall { id, result: slot, is_wrapper, .. } = &mut **call;
-            if *id != result.id || slot.is_some() {
-                has_later_call |= !*is_wrapper;
-                continue;
+    fn add(&mut self, mut event: Event) {
+        self.latest = (event.line, event.offset);
+        let Some(id) = call_id(&event.kind) else { return self.held.push_back(Some(event)) };
+        let key = stable_hash(id);
+        let index = self.numbers.get(&key).and_then(|number| number.checked_sub(self.released));
+        let earlier = index.and_then(|index| self.held.get_mut(index));
+        match (earlier, event.kind) {
+            (Some(Some(Event { kind: EventKind::ToolCall(call), .. })), EventKind::ToolEnded { status, .. }) => {
+                return call.end(status);
             }
-            if *is_wrapper && has_later_call && result.status == ToolStatus::Ok {
-                self.held.remove(index);
-            } else {
-                *slot = Some(result);
+            (_, EventKind::ToolEnded { .. }) => return,
+            (Some(Some(Event { kind: EventKind::ToolCall(call), .. })), EventKind::ToolResult(result))
+                if call.result.is_none() =>
+            {
+                call.result = Some(result);
+                return;
             }
-            return None;
+            // A second result must not take the call's place in `numbers`.
+            (Some(Some(Event { kind: EventKind::ToolCall(_), .. })), kind @ EventKind::ToolResult(_)) => {
+                return self.held.push_back(Some(Event { kind, ..event }));
+            }
+            (Some(slot), EventKind::ToolCall(mut call)) => {
+                let is_result = |early: &mut Event| matches!(early.kind, EventKind::ToolResult(_));
+                if let Some(Event { kind: EventKind::ToolResult(result), .. }) = slot.take_if(is_result) {
+                    call.result = Some(result);
+                }
+                event.kind = EventKind::ToolCall(call);
+            }
+            (_, kind) => event.kind = kind,
         }
-        Some(result)
+        self.numbers.insert(key, self.released + self.held.len());
+        self.held.push_back(Some(event));
     }
 }
 
@@ -55,16 +95,30 @@ impl<I: Iterator<Item = Event>> Iterator for Joined<I> {
     type Item = Event;
 
     fn next(&mut self) -> Option<Event> {
-        while self.must_wait()
-            && let Some(mut event) = self.events.next()
-        {
-            if let EventKind::ToolResult(result) = event.kind {
-                let Some(unclaimed) = self.settle(result) else { continue };
-                event.kind = EventKind::ToolResult(unclaimed);
+        loop {
+            while self.must_wait()
+                && let Some(event) = self.events.next()
+            {
+                self.add(event);
             }
-            self.held.push_back(event);
+            let first = self.held.pop_front()?;
+            self.released += 1;
+            let Some(event) = first else { continue };
+            if let Some(key) = call_id(&event.kind).map(stable_hash)
+                && self.numbers.get(&key).is_some_and(|number| *number < self.released)
+            {
+                self.numbers.remove(&key);
+            }
+            return Some(event);
         }
-        self.held.pop_front()
+    }
+}
+
+fn call_id(kind: &EventKind) -> Option<&str> {
+    match kind {
+        EventKind::ToolCall(call) => Some(&call.id),
+        EventKind::ToolResult(ToolResult { id, .. }) | EventKind::ToolEnded { id, .. } => Some(id),
+        _ => None,
     }
 }
 
@@ -72,5 +126,16 @@ impl ToolCall {
     /// How it went; unknown without a result.
     pub fn status(&self) -> ToolStatus {
         self.result.as_ref().map_or(ToolStatus::Unknown, |result| result.status)
+    }
+
+    /// Fills in whichever of the result's outcomes is still unknown.
+    fn end(&mut self, status: ToolStatus) {
+        let Some(result) = &mut self.result else { return };
+        if result.status == ToolStatus::Unknown {
+            result.status = status;
+        }
+        if result.background == Some(ToolStatus::Unknown) {
+            result.background = Some(status);
+        }
     }
 }

@@ -20,6 +20,7 @@ mod brief;
 mod claude;
 mod codex;
 mod digest;
+mod drift;
 mod event;
 mod files;
 mod history;
@@ -28,8 +29,11 @@ mod join;
 mod kept;
 mod memory;
 mod reader;
+mod responses;
+mod rewinds;
 pub mod secrets;
 mod session;
+mod sink;
 mod store;
 mod studio;
 mod tools;
@@ -38,6 +42,7 @@ mod union;
 mod verify;
 
 pub use brief::{BriefOptions, Briefing};
+pub use drift::Drift;
 pub use event::{
     Event, EventKind, FileAction, FileChange, Header, Prompt, Record, Sender, Title, Tokens, ToolCall, ToolResult,
     ToolStatus, Usage, Wanted,
@@ -48,6 +53,7 @@ pub use input::Input;
 pub use join::Joined;
 pub use kept::Kept;
 pub use reader::{Events, Findings};
+pub use responses::Responses;
 pub use session::{
     Continuation, Listing, Query, Selector, Session, SessionKind, SessionSource, StoreKind, StoreReport,
 };

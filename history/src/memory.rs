@@ -16,6 +16,7 @@ use threadline_core::{
 use crate::{
     Event, EventKind, Input, Wanted,
     reader::{Format, Reader},
+    sink::Sink,
 };
 
 /// Past this many entries, which only years of deleted files could reach, everything is forgotten and read again.
@@ -112,7 +113,7 @@ pub(crate) fn fold_forward<F: Fold>(
     };
     // A last line without a newline may be unfinished, so a later pass must read it again.
     let mut before_last_line = None;
-    while let Some(line) = reader.next(&mut lines, fold.wanted())? {
+    while let Some(line) = reader.next(&mut lines)? {
         if !line.terminated {
             before_last_line = Some((fold.clone(), reader.format.clone()));
         }
@@ -124,8 +125,8 @@ pub(crate) fn fold_forward<F: Fold>(
     }
     let (offset, lines) = lines.boundary();
     if let Some(fault) = reader.input.fault() {
-        let (path, kind) = (reader.input.path.clone(), EventKind::Damage(Box::new(fault)));
-        fold.apply(Event { path, line: lines + 1, offset, at: None, by_subagent: false, kind });
+        Sink::new(fold.wanted(), &reader.input.path, &mut reader.events).push(EventKind::Damage(Box::new(fault)));
+        reader.events.drain(..).for_each(|event| fold.apply(event));
     }
     if reader.input.is_compressed() {
         return Ok(Pass::Whole(fold, None));

@@ -1,21 +1,29 @@
 //! From a file's lines to events: the part that every format shares.
 
-use std::{borrow::Cow, collections::VecDeque, fmt, path::Path, sync::Arc};
+use std::{
+    borrow::Cow,
+    collections::VecDeque,
+    fmt,
+    hash::{BuildHasher, Hash},
+    path::Path,
+    sync::Arc,
+};
 
+use foldhash::quality::FixedState;
 use threadline_core::{
     Code, Finding, IoContext, Optional, Progress, Result, Severity, Time,
-    jsonl::{Damage, Interest, Json, Line, Lines, LinesBack, Sieve, Word},
+    jsonl::{Damage, Json, Line, Lines, LinesBack},
     text,
 };
 
-use crate::{Event, EventKind, Input, Prompt, Sender, Wanted};
+use crate::{Event, EventKind, Input, Wanted, sink::Sink};
 
 /// One store's line format. It may remember what earlier lines said.
 pub(crate) trait Format: fmt::Debug + Send + Sync {
-    /// What the value of a `"type"` key says about its line; see [`Sieve`].
-    fn word(&self, word: &[u8], wanted: Wanted) -> Word;
     /// Turns one line into events.
-    fn parse(&mut self, line: &str, sink: &mut Sink<'_>) -> Option<Damage>;
+    fn parse<'a>(&mut self, line: &'a str, sink: &mut Sink<'a>) -> Option<Damage>;
+    /// Gives the events that were waiting for a line that the file does not have.
+    fn finish(&mut self, _: &mut Sink<'_>) {}
     fn duplicate(&self) -> Box<dyn Format>;
 }
 
@@ -25,65 +33,9 @@ impl Clone for Box<dyn Format> {
     }
 }
 
-/// A [`Word`] that is wanted when `wanted` has any of `serves`.
-pub(crate) fn word(names_record: bool, serves: Wanted, wanted: Wanted) -> Word {
-    Word { names_record, interest: if wanted.intersects(serves) { Interest::Wanted } else { Interest::Unwanted } }
-}
-
-/// Where a format puts the events of one line.
-pub(crate) struct Sink<'a> {
-    wanted: Wanted,
-    path: &'a Arc<Path>,
-    line: u64,
-    offset: u64,
-    pub(crate) at: Option<Time>,
-    pub(crate) by_subagent: bool,
-    events: &'a mut VecDeque<Event>,
-}
-
-impl<'a> Sink<'a> {
-    pub(crate) fn new(wanted: Wanted, path: &'a Arc<Path>, events: &'a mut VecDeque<Event>) -> Sink<'a> {
-        Sink { wanted, path, line: 1, offset: 0, at: None, by_subagent: false, events }
-    }
-
-    pub(crate) fn wants(&self, what: Wanted) -> bool {
-        self.wanted.contains(what)
-    }
-
-    pub(crate) fn line(&self) -> u64 {
-        self.line
-    }
-
-    pub(crate) fn set_time(&mut self, time: Json<'_>) {
-        self.at = parse_time(time);
-    }
-
-    pub(crate) fn push(&mut self, kind: EventKind) {
-        let Sink { line, offset, at, by_subagent, .. } = *self;
-        self.events.push_back(Event { path: self.path.clone(), line, offset, at, by_subagent, kind });
-    }
-
-    /// Adds an event if its kind is wanted, and only then builds it.
-    pub(crate) fn offer(&mut self, what: Wanted, kind: impl FnOnce() -> Option<EventKind>) {
-        if self.wants(what)
-            && let Some(kind) = kind()
-        {
-            self.push(kind);
-        }
-    }
-
-    pub(crate) fn prompt(&mut self, text: String, sender: Sender) {
-        self.offer(Wanted::PROMPTS, || Some(EventKind::Prompt(Prompt { text, sender })));
-    }
-
-    pub(crate) fn unknown(&mut self, kind: &str) {
-        self.push(EventKind::Unknown(text::head(kind, 80).to_owned()));
-    }
-
-    pub(crate) fn damage(&mut self, finding: Finding) {
-        let offset = self.offset + finding.offset.unwrap_or(0);
-        self.push(EventKind::Damage(Box::new(finding.with_path(self.path).with_offset(offset))));
-    }
+/// A hash that is the same in every reader of this process.
+pub(crate) fn stable_hash(value: impl Hash) -> u64 {
+    FixedState::default().hash_one(value)
 }
 
 pub(crate) fn parse_time(time: Json<'_>) -> Option<Time> {
@@ -106,39 +58,23 @@ impl Reader {
         Reader { input, format, events: VecDeque::new() }
     }
 
-    /// The next line that may hold something wanted.
-    pub(crate) fn next<'l>(&mut self, lines: &'l mut Lines, wanted: Wanted) -> Result<Option<Line<'l>>> {
-        self.sieved(wanted, |input, sieve| lines.next(input, sieve))
+    /// The next line.
+    pub(crate) fn next<'l>(&mut self, lines: &'l mut Lines) -> Result<Option<Line<'l>>> {
+        lines.next(&mut self.input).reading(&self.input.path)
     }
 
-    /// The same, going backward as far as `floor`.
-    pub(crate) fn previous<'l>(
-        &mut self,
-        lines: &'l mut LinesBack,
-        wanted: Wanted,
-        floor: u64,
-    ) -> Result<Option<Line<'l>>> {
-        self.sieved(wanted, |input, sieve| lines.next(input, sieve, floor))
-    }
-
-    fn sieved<T>(
-        &mut self,
-        wanted: Wanted,
-        read: impl FnOnce(&mut Input, Option<&Sieve<'_>>) -> std::io::Result<T>,
-    ) -> Result<T> {
-        let rule = |word: &[u8]| self.format.word(word, wanted);
-        let sieve = (!wanted.contains(Wanted::RECORDS)).then(|| Sieve::new(&rule));
-        read(&mut self.input, sieve.as_ref()).reading(&self.input.path)
+    /// The previous line, unless it starts before `floor`.
+    pub(crate) fn previous<'l>(&mut self, lines: &'l mut LinesBack, floor: u64) -> Result<Option<Line<'l>>> {
+        lines.next(&mut self.input, floor).reading(&self.input.path)
     }
 
     /// Adds the events of `line` to `self.events`.
     pub(crate) fn parse(&mut self, line: Line<'_>, wanted: Wanted) {
-        let mut sink = Sink::new(wanted, &self.input.path, &mut self.events);
-        (sink.line, sink.offset) = (line.number, line.offset);
+        let decoded = text::lossy(line.bytes);
+        let mut sink = Sink::at_line(wanted, &self.input.path, line, &mut self.events);
         if line.bytes.is_empty() {
             return sink.damage(Finding::new(Code::LineTooLong, "a line over 128 MiB was skipped"));
         }
-        let decoded = text::lossy(line.bytes);
         let damage = self.format.parse(&decoded, &mut sink);
         sink.offer(Wanted::LINES, || Some(EventKind::Line(without_blobs(&decoded))));
         if let Some(damage) = damage {
@@ -204,7 +140,7 @@ impl Events {
     /// Reads until there are events. `false` means that every part has been read.
     fn advance(&mut self) -> bool {
         let (path, fault) = if let Some((reader, lines)) = &mut self.open {
-            let fault = match reader.next(lines, self.wanted) {
+            let fault = match reader.next(lines) {
                 Ok(Some(line)) => {
                     reader.parse(line, self.wanted);
                     std::mem::swap(&mut self.ready, &mut reader.events);
@@ -214,6 +150,7 @@ impl Events {
                 Err(error) => Some(error.warning()),
             };
             let path = reader.input.path.clone();
+            reader.format.finish(&mut Sink::new(self.wanted, &path, &mut self.ready));
             self.open = None;
             (path, fault)
         } else if let Some(Part { path, len, format }) = self.parts.pop_front() {

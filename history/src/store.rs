@@ -86,6 +86,8 @@ pub(crate) struct Native {
     /// Why the agent would not resume it, wherever it was asked to.
     pub(crate) obstacle: Option<Finding>,
     pub(crate) may_be_prompted: bool,
+    /// Whether it goes on in another conversation, which a listing shows in its place.
+    pub(crate) is_superseded: bool,
     /// Its files, earliest first, as they were when read.
     pub(crate) parts: Vec<(Part, Stamp)>,
     pub(crate) findings: Vec<Finding>,
@@ -104,14 +106,15 @@ impl Native {
                     session: row,
                     obstacle,
                     may_be_prompted: false,
+                    is_superseded: false,
                     parts: Vec::new(),
                     findings: vec![error.warning()],
                 };
             }
         };
         let digest = &scan.digest;
-        let is_subagent =
-            digest.is_subagent() || (digest.has_subagent_record && !digest.has_loadable_record && !digest.was_prompted);
+        let is_subagent = digest.is_subagent()
+            || (digest.has_subagent_record && !digest.has_loadable_record && digest.prompts.sent() == 0);
         let nickname = digest.header.as_ref().map_or(&None, |header| &header.nickname);
         let titles = [&digest.named, &digest.generated, &digest.first_prompt, &digest.task, nickname];
         let session = Session {
@@ -119,7 +122,7 @@ impl Native {
             title: titles.into_iter().find_map(Option::clone),
             last_active_at: scan.last_active_at(),
             branch: digest.branch.clone(),
-            turns: (scan.is_whole || is_subagent).then_some(digest.prompts),
+            turns: (scan.is_whole || is_subagent).then_some(digest.prompts.in_effect()),
             kind: if is_subagent { SessionKind::Subagent } else { SessionKind::Conversation },
             created_at: digest.first_at,
             ..row
@@ -128,6 +131,7 @@ impl Native {
             session,
             obstacle: None,
             may_be_prompted: scan.may_be_prompted(),
+            is_superseded: false,
             parts: vec![(Part { path: file.path.clone(), len: None, format }, scan.stamp)],
             findings: digest.findings.as_slice().to_vec(),
         }

@@ -2,40 +2,51 @@
 
 use std::{borrow::Cow, path::Path};
 
-use serde::Deserialize;
-use threadline_core::jsonl::Json;
+use threadline_core::{
+    json_object,
+    jsonl::{Json, TextOrList},
+    text,
+};
 
 use crate::{FileAction, FileChange, ToolCall};
 
 /// The name given to a command that the person ran through the agent.
 pub(crate) const USER_SHELL: &str = "user-shell";
 
-const SHELLS: &[&str] =
-    &["bash", "powershell", "shell", "shell_command", "exec_command", "local_shell", "run_terminal_cmd", USER_SHELL];
+const SHELLS: &[&str] = &[
+    "bash",
+    "powershell",
+    "shell",
+    "shell_command",
+    "exec_command",
+    "local_shell",
+    "run_terminal_cmd",
+    "monitor",
+    USER_SHELL,
+];
 const EDITORS: &[&str] = &["edit", "multiedit", "notebookedit", "update", "str_replace_editor"];
+const SHELL_PROGRAMS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "cmd"];
+const SCRIPT_OPTIONS: &[&str] = &["-c", "-lc", "-ic", "-command", "/c"];
 const PATCH_START: &str = "*** Begin Patch";
 
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-struct Arguments<'a> {
-    command: Json<'a>,
-    cmd: Json<'a>,
-    workdir: Json<'a>,
-    file_path: Json<'a>,
-    #[serde(rename = "filePath")]
-    camel_file_path: Json<'a>,
-    notebook_path: Json<'a>,
-    path: Json<'a>,
-    input: Json<'a>,
+json_object! {
+    struct Arguments<'a> {
+        "command" => command,
+        "cmd" => cmd,
+        "workdir" => workdir,
+        "file_path" => file_path,
+        "filePath" => camel_file_path,
+        "notebook_path" => notebook_path,
+        "path" => path,
+        "input" => input,
+    }
+
+    struct TextBlock<'a> { "text" => text }
 }
 
 impl Arguments<'_> {
     fn of(input: &str) -> Arguments<'_> {
-        if input.trim_start().starts_with('{') {
-            serde_json::from_str(input).unwrap_or_default()
-        } else {
-            Arguments::default()
-        }
+        Json::fields_of(input)
     }
 
     fn file(&self) -> Option<String> {
@@ -53,7 +64,7 @@ impl ToolCall {
             if let Some(workdir) = arguments.workdir.string() {
                 call.cwd = Some(call.resolve(&workdir));
             }
-            call.run(if arguments.cmd.is_present() { arguments.cmd } else { arguments.command });
+            call.run(arguments.cmd.or(arguments.command));
         } else if is(&["apply_patch"]) {
             call.patch(&Arguments::of(&input).input.text().unwrap_or(Cow::Borrowed(&input)));
         } else if let Some(action) =
@@ -74,13 +85,13 @@ impl ToolCall {
         }
     }
 
-    /// Takes a command line, or an argument vector, in which `sh -c SCRIPT` stands for the script.
+    /// Takes a command line, or an argument vector, in which a shell's `-c SCRIPT` stands for the script.
     pub(crate) fn run(&mut self, command: Json<'_>) {
-        let words: Vec<_> = command.items().into_iter().filter_map(Json::text).collect();
+        let words: Vec<_> = command.items().filter_map(Json::text).collect();
         let command = match words.as_slice() {
             [] => command.string(),
-            [_, flag, script] if matches!(&**flag, "-c" | "-lc" | "-Command") => Some(script.to_string()),
-            words => Some(words.join(" ")),
+            [program, options @ .., script] if takes_script(program, options) => Some(script.to_string()),
+            words => Some(words.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" ")),
         };
         if let Some((before, patch)) = command.as_deref().and_then(|command| command.split_once(PATCH_START))
             && before.contains("apply_patch")
@@ -126,19 +137,31 @@ impl ToolCall {
     }
 }
 
+/// Whether `program` is a shell, and the last of `options` makes it run the next argument as a script.
+fn takes_script(program: &str, options: &[Cow<'_, str>]) -> bool {
+    let name = program.rsplit(['/', '\\']).next().unwrap_or(program).to_ascii_lowercase();
+    let is_shell = SHELL_PROGRAMS.contains(&name.trim_end_matches(".exe"));
+    is_shell && options.last().is_some_and(|last| SCRIPT_OPTIONS.contains(&last.to_ascii_lowercase().as_str()))
+}
+
 /// The text of a string, or of the text blocks in an array. Images and other binary blocks are left out.
 pub(crate) fn text_of(content: Json<'_>) -> String {
-    #[derive(Default, Deserialize)]
-    #[serde(default, bound(deserialize = "'de: 'a"))]
-    struct Block<'a> {
-        text: Json<'a>,
+    if let Some(text) = content.text() {
+        return text.into_owned();
     }
-    match content.text() {
-        Some(text) => text.into_owned(),
-        None => {
-            let texts = content.items().into_iter().filter_map(|block| block.object::<Block<'_>>().text.text());
-            texts.collect::<Vec<_>>().join("\n")
-        }
+    let blocks: TextOrList<'_, TextBlock<'_>> = content.parse();
+    let mut joined = String::new();
+    for (index, text) in blocks.items().filter_map(|block| block.text.text()).enumerate() {
+        joined.extend([if index > 0 { "\n" } else { "" }, &text]);
+    }
+    joined
+}
+
+/// The string of [`text_of`] that comes first: `content` itself, or the text of its first block.
+pub(crate) fn first_text(content: Json<'_>) -> Json<'_> {
+    match content.items().next() {
+        Some(block) => block.get("text"),
+        None => content,
     }
 }
 

@@ -1,12 +1,14 @@
 //! A conversation as turns.
 
-use foldhash::HashMap;
 use serde::Serialize;
-use threadline_core::{Finding, Result, Time};
+use threadline_core::{Code, Finding, Result, Time};
 
 use crate::{
-    Event, EventKind, FileChange, Findings, History, Joined, Selector, Sender, Session, SessionKind, Tokens, ToolCall,
-    ToolStatus, Wanted, union::Conversation,
+    Event, EventKind, FileChange, Findings, History, Joined, Responses, Selector, Sender, Session, SessionKind, Tokens,
+    ToolCall, ToolStatus, Wanted,
+    rewinds::PromptCount,
+    tools::USER_SHELL,
+    union::{Conversation, Origin},
 };
 
 /// A conversation as it is recorded. Credentials are not masked.
@@ -40,8 +42,10 @@ pub struct Turn {
     pub model: Option<String>,
     /// What it cost, if that is recorded.
     pub usage: Option<Tokens>,
-    /// Whether its end is recorded.
+    /// Whether the agent is recorded to have finished it. A turn that failed or was interrupted is not completed.
     pub completed: bool,
+    /// The error that it stopped on, such as a usage limit.
+    pub error: Option<String>,
     /// Whether it was taken back by a rewind or rollback.
     pub discarded: bool,
 }
@@ -58,8 +62,12 @@ pub struct TurnToolCall {
     pub input: String,
     /// Its answer; null if none is recorded.
     pub output: Option<String>,
-    /// Whether it failed or was refused.
+    /// Whether it is known to have failed or been refused.
     pub is_error: bool,
+    /// How it went.
+    pub status: ToolStatus,
+    /// Whether it is known only from the source of a script, and so may not have run.
+    pub from_source: bool,
     /// The shell command, if it ran one.
     pub command: Option<String>,
     /// The files that it set out to change.
@@ -68,9 +76,17 @@ pub struct TurnToolCall {
 
 impl From<ToolCall> for TurnToolCall {
     fn from(call: ToolCall) -> TurnToolCall {
-        let is_error = matches!(call.status(), ToolStatus::Error | ToolStatus::Refused);
-        let ToolCall { name, input, command, files, result, .. } = call;
-        TurnToolCall { name, input, output: result.and_then(|result| result.output), is_error, command, files }
+        let status = call.status();
+        TurnToolCall {
+            name: call.name,
+            input: call.input,
+            output: call.result.and_then(|result| result.output),
+            is_error: matches!(status, ToolStatus::Error | ToolStatus::Refused),
+            status,
+            from_source: call.is_from_source,
+            command: call.command,
+            files: call.files,
+        }
     }
 }
 
@@ -78,16 +94,20 @@ impl History {
     /// Reads one conversation whole. Fails if the id is invalid, unknown or ambiguous, or its only source unreadable.
     pub fn transcript(&self, conversation: impl Into<Selector>) -> Result<Transcript> {
         let mut findings = Vec::new();
-        let found = self.find_quickly(&conversation.into(), &mut findings)?;
+        let mut found = self.find_quickly(&conversation.into(), &mut findings)?;
         let wanted = Wanted::PROMPTS | Wanted::REPLIES | Wanted::OUTPUT | Wanted::USAGE;
         let mut turns = Turns::default();
         self.own_events(&found, wanted)?.for_each(|event| turns.apply(event));
         self.progress.check()?;
+        if found.origin == Some(Origin::Native) && found.session.reason != Some(Code::BaseMissing) {
+            found.session.turns = Some(turns.count());
+        }
+        let (turns, damage) = turns.finish();
         // What the events do not report is that an earlier file is missing.
         let missing =
             found.native.into_iter().flat_map(|native| native.findings).filter(|finding| finding.offset.is_none());
-        findings.extend(missing.chain(Vec::from(turns.findings)));
-        Ok(Transcript { session: found.session, turns: turns.turns, findings })
+        findings.extend(missing.chain(damage));
+        Ok(Transcript { session: found.session, turns, findings })
     }
 
     /// A conversation's events with calls joined, without those of subagents that share its file.
@@ -107,53 +127,93 @@ impl History {
 #[derive(Default)]
 pub(crate) struct Turns {
     pub(crate) turns: Vec<Turn>,
-    pub(crate) findings: Findings,
-    /// The index of each turn that a person started and has not taken back.
-    in_effect: Vec<usize>,
-    /// The same, whoever started it.
-    standing: Vec<usize>,
-    /// What has been counted for each response of the current turn.
-    responses: HashMap<String, Tokens>,
+    findings: Findings,
+    prompts: PromptCount,
+    /// For each turn, how many prompts a person had sent by its start.
+    prompts_before: Vec<u32>,
+    /// The index of the turn that each response belongs to.
+    responses: Responses<usize>,
+    is_interrupted: bool,
 }
 
 impl Turns {
     pub(crate) fn apply(&mut self, event: Event) {
+        self.prompts.apply(&event.kind);
         match event.kind {
             EventKind::Prompt(prompt) => {
-                self.in_effect.extend((prompt.sender == Sender::Person).then_some(self.turns.len()));
-                self.standing.push(self.turns.len());
-                self.responses.clear();
                 let prompt = (prompt.sender != Sender::Machine).then_some(prompt.text);
-                self.turns.push(Turn { prompt, prompt_at: event.at, ..Turn::default() });
+                self.begin(Turn { prompt, prompt_at: event.at, ..Turn::default() });
             }
-            EventKind::Rewound(count) => {
-                let first = self.in_effect.drain(self.in_effect.len().saturating_sub(count as usize)..).next();
-                while let Some(index) = self.standing.pop_if(|index| first.is_some_and(|first| *index >= first)) {
-                    self.turns[index].discarded = true;
-                }
-            }
-            EventKind::Reply(text) => match &mut self.current().reply {
+            EventKind::Reply(text) => match &mut self.go_on().reply {
                 Some(reply) => reply.extend(["\n\n", &text]),
                 none => *none = Some(text),
             },
-            EventKind::ToolCall(call) => self.current().tool_calls.push((*call).into()),
-            EventKind::Usage(usage) => {
-                let counted = self.responses.entry(usage.response).or_default();
-                let more = usage.tokens.beyond(*counted);
-                *counted += more;
-                let turn = self.current();
-                *turn.usage.get_or_insert_default() += more;
-                turn.model = usage.model.or(turn.model.take());
+            EventKind::ToolCall(call) => {
+                // A command that the person runs between turns is not the agent's work.
+                let turn = if call.name == USER_SHELL { self.current() } else { self.go_on() };
+                turn.tool_calls.push((*call).into());
             }
-            EventKind::TurnEnded => self.turns.last_mut().into_iter().for_each(|turn| turn.completed = true),
+            EventKind::Usage(usage) => {
+                self.current();
+                let index = self.turns.len() - 1;
+                self.responses.add(&usage, || {
+                    // An advisor answers within a response of the turn's own model.
+                    if !usage.is_auxiliary && usage.model.is_some() {
+                        self.turns[index].model.clone_from(&usage.model);
+                    }
+                    index
+                });
+            }
+            EventKind::TurnEnded => {
+                if let Some(turn) = self.turns.last_mut() {
+                    turn.completed = turn.error.is_none() && !self.is_interrupted;
+                }
+            }
+            EventKind::TurnFailed(error) => {
+                let turn = self.current();
+                turn.completed = false;
+                turn.error = Some(error);
+            }
+            EventKind::TurnInterrupted => self.is_interrupted = true,
             EventKind::Damage(finding) => self.findings.push(*finding),
             _ => {}
         }
     }
 
+    /// How many prompts from a person are in effect.
+    pub(crate) fn count(&self) -> u32 {
+        self.prompts.in_effect()
+    }
+
+    /// The turns, with their usage and with those marked that were taken back, and what could not be read.
+    pub(crate) fn finish(mut self) -> (Vec<Turn>, Vec<Finding>) {
+        for (index, tokens) in self.responses {
+            *self.turns[index].usage.get_or_insert_default() += tokens;
+        }
+        for (turn, prompts) in self.turns.iter_mut().zip(self.prompts_before) {
+            turn.discarded = prompts.checked_sub(1).is_some_and(|index| self.prompts.is_discarded(index));
+        }
+        (self.turns, self.findings.into())
+    }
+
+    fn begin(&mut self, turn: Turn) {
+        self.is_interrupted = false;
+        self.prompts_before.push(self.prompts.sent());
+        self.turns.push(turn);
+    }
+
+    /// The current turn, in which the agent has just done more. An earlier end or failure no longer holds.
+    fn go_on(&mut self) -> &mut Turn {
+        self.is_interrupted = false;
+        let turn = self.current();
+        turn.completed = false;
+        turn.error = None;
+        turn
+    }
+
     fn current(&mut self) -> &mut Turn {
         if self.turns.is_empty() {
-            self.turns.push(Turn::default());
+            self.begin(Turn::default());
         }
         let last = self.turns.len() - 1;
         &mut self.turns[last]

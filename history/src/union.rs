@@ -133,7 +133,10 @@ impl Conversation {
     pub(crate) fn is_listed(&self, subagents: bool) -> bool {
         match self.session.kind {
             SessionKind::Subagent => subagents,
-            SessionKind::Conversation => self.origin.is_some() || !self.elsewhere.rows.is_empty(),
+            SessionKind::Conversation => {
+                let is_superseded = self.native.as_ref().is_some_and(|native| native.is_superseded);
+                (self.origin.is_some() && !is_superseded) || !self.elsewhere.rows.is_empty()
+            }
         }
     }
 

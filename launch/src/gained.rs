@@ -40,6 +40,7 @@ impl Gained {
             _ => event.at >= Some(host.since),
         };
         let mut gained = Gained::default();
+        let mut has_stopped = false;
         for event in Joined::new(events.filter(|event| is_new(event) && !event.by_subagent)) {
             match event.kind {
                 EventKind::Prompt(prompt) if prompt.sender == Sender::Person => {
@@ -52,7 +53,12 @@ impl Gained {
                     gained.unanswered_calls += u32::from(call.result.is_none());
                     gained.turn_ended = false;
                 }
-                EventKind::TurnEnded => gained.turn_ended = true,
+                EventKind::TurnEnded => gained.turn_ended = !has_stopped,
+                EventKind::TurnFailed(_) | EventKind::TurnInterrupted => {
+                    has_stopped = true;
+                    gained.turn_ended = false;
+                }
+                EventKind::Reply(_) => has_stopped = false,
                 _ => {}
             }
         }

@@ -67,10 +67,10 @@ fn servers(path: &Path, directory: &Place) -> Result<Vec<Server>> {
     }
     let (content, spellings) = (json(path)?, directory.spellings());
     let root = Json::of(&content);
-    let projects = root.get("projects").entries().into_iter().filter(|(cwd, _)| spellings.contains(cwd));
+    let projects = root.get("projects").entries().filter(|(cwd, _)| spellings.iter().any(|it| it == cwd));
     let scopes = projects.map(|(_, project)| project).chain([root]);
     let servers = scopes.flat_map(|scope| scope.get("mcpServers").entries());
-    Ok(servers.filter_map(|(name, server)| Some((name, server.get("command").string()?))).collect())
+    Ok(servers.filter_map(|(name, server)| Some((name.into_owned(), server.get("command").string()?))).collect())
 }
 
 fn missing((name, command): Server, path: &Path, project: &Path) -> Option<Finding> {

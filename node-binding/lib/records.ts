@@ -74,6 +74,7 @@ export type Code =
   | "agent-hangs"
   | "agent-crashes"
   | "agent-untested"
+  | "unknown-records"
   | "port-unavailable"
   | "config-invalid"
   | "mcp-command-missing"
@@ -82,9 +83,11 @@ export type Code =
 /** Whose a store is. */
 export type StoreKind = "claude-code" | "codex" | "agent-studio" | "threadline";
 /** What chose a store's path. */
-export type ChosenBy = "argument" | "variable" | "default";
+export type ChosenBy = "argument" | "variable" | "configuration" | "default";
 /** How much a finding matters. */
 export type Severity = "info" | "warning" | "error";
+/** How a tool call went. */
+export type ToolStatus = "ok" | "error" | "refused" | "unknown";
 /** What a tool does to a file. */
 export type FileAction = "write" | "edit" | "delete";
 /** What preparing did to the context file. */
@@ -198,6 +201,8 @@ export interface ListOptions {
   agent?: Agent | null;
   /** Whether subagents get rows too. */
   subagents?: boolean;
+  /** Whether the other worktrees of the directory's git repository are listed too. */
+  worktrees?: boolean;
   /** Files of up to so many bytes are read whole, for exact turns. The default is 5 MiB; 0 is the fastest. */
   scanLimit?: (number | "all") | null;
   /** Only the newest so many. */
@@ -338,7 +343,7 @@ export interface AuditOptions {
   until?: string | null;
   /** The IANA time zone of days and of times without an offset. The default is this machine's. */
   tz?: string | null;
-  /** Only the conversations of this directory and of those under it. */
+  /** Only the conversations of this directory and of those under it. It must exist, or a conversation must name it. */
   cwd?: string | null;
   /** Only one agent's. */
   agent?: Agent | null;
@@ -356,6 +361,8 @@ export interface SearchOptions {
 export interface Listing {
   /** The conversations, newest first, ties by id. */
   sessions: Session[];
+  /** How many more conversations the option `worktrees` would add, from the repository's other worktrees. */
+  inOtherWorktrees: number;
   /** Where it looked. */
   sources: StoreReport[];
   /** What could not be read. */
@@ -458,8 +465,10 @@ export interface Turn {
   model: string | null;
   /** What it cost, if that is recorded. */
   usage: Tokens | null;
-  /** Whether its end is recorded. */
+  /** Whether the agent is recorded to have finished it. A turn that failed or was interrupted is not completed. */
   completed: boolean;
+  /** The error that it stopped on, such as a usage limit. */
+  error: string | null;
   /** Whether it was taken back by a rewind or rollback. */
   discarded: boolean;
 }
@@ -471,8 +480,12 @@ export interface TurnToolCall {
   input: string;
   /** Its answer; null if none is recorded. */
   output: string | null;
-  /** Whether it failed or was refused. */
+  /** Whether it is known to have failed or been refused. */
   isError: boolean;
+  /** How it went. */
+  status: ToolStatus;
+  /** Whether it is known only from the source of a script, and so may not have run. */
+  fromSource: boolean;
   /** The shell command, if it ran one. */
   command: string | null;
   /** The files that it set out to change. */
@@ -485,7 +498,7 @@ export interface FileChange {
   /** What was to be done to it. */
   action: FileAction;
 }
-/** Token counts, with one meaning for both agents. */
+/** Token counts, with one meaning for every agent. */
 export interface Tokens {
   /** Input that was not cached. */
   input: number;
@@ -818,6 +831,6 @@ export interface Hit {
   home: string;
   /** The file that records it. */
   path: string | null;
-  /** The line of that file, from 1; for a tool's output, the line of its call. */
+  /** The line of that file, from 1. */
   line: number | null;
 }

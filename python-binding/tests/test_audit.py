@@ -4,6 +4,7 @@ import pickle
 import signal
 import threading
 from datetime import date, datetime, timedelta, timezone
+from pathlib import Path
 
 import duckdb
 import msgspec
@@ -57,7 +58,7 @@ def test_output_comes_on_request_and_masked():
         ({"until": datetime(2026, 12, 1, tzinfo=timezone.utc)}, 1),
         ({"since": timedelta(days=36500)}, 8),
         ({"agent": "codex"}, 3),
-        ({"cwd": "/elsewhere"}, 0),
+        ({"cwd": Path(__file__).parent}, 0),
     ],
 )
 def test_filters(options, rows):

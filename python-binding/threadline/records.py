@@ -183,6 +183,7 @@ Code: TypeAlias = Literal[
     "agent-hangs",
     "agent-crashes",
     "agent-untested",
+    "unknown-records",
     "port-unavailable",
     "config-invalid",
     "mcp-command-missing",
@@ -194,7 +195,7 @@ Code: TypeAlias = Literal[
 StoreKind: TypeAlias = Literal["claude-code", "codex", "agent-studio", "threadline"]
 
 
-ChosenBy: TypeAlias = Literal["argument", "variable", "default"]
+ChosenBy: TypeAlias = Literal["argument", "variable", "configuration", "default"]
 
 
 Severity: TypeAlias = Literal["info", "warning", "error"]
@@ -211,7 +212,7 @@ class FileChange(Struct, kw_only=True):
 
 
 class Tokens(Struct, kw_only=True):
-    """Token counts, with one meaning for both agents."""
+    """Token counts, with one meaning for every agent."""
 
     input: int
     """Input that was not cached."""
@@ -459,7 +460,7 @@ class Hit(Struct, kw_only=True):
     """The file that records it."""
 
     line: int | None
-    """The line of that file, from 1; for a tool's output, the line of its call."""
+    """The line of that file, from 1."""
 
 
 class ContextSession(Struct, kw_only=True):
@@ -637,6 +638,12 @@ class ToolCallRow(Struct, kw_only=True):
     call_id: str = field(name="callId")
     """The agent's id for the call."""
 
+    background: ToolStatus | None
+    """How the work went that it left running in the background; null if it left none."""
+
+    from_source: bool = field(name="fromSource")
+    """Whether it is known only from the source of a script, and so may not have run."""
+
     path: str | None
     """The file that records it."""
 
@@ -671,8 +678,8 @@ class FileRow(Struct, kw_only=True):
     action: FileAction
     """What was to be done to it."""
 
-    succeeded: bool
-    """Whether the tool reported success. If not, the change was only attempted."""
+    succeeded: bool | None
+    """Whether the tool reported success; null if no outcome is recorded."""
 
     tool: str
     """The tool."""
@@ -852,7 +859,13 @@ class TurnToolCall(Struct, kw_only=True):
     """Its answer; null if none is recorded."""
 
     is_error: bool = field(name="isError")
-    """Whether it failed or was refused."""
+    """Whether it is known to have failed or been refused."""
+
+    status: ToolStatus
+    """How it went."""
+
+    from_source: bool = field(name="fromSource")
+    """Whether it is known only from the source of a script, and so may not have run."""
 
     command: str | None
     """The shell command, if it ran one."""
@@ -1114,6 +1127,9 @@ class Listing(Struct, kw_only=True):
     sessions: list[Session]
     """The conversations, newest first, ties by id."""
 
+    in_other_worktrees: int = field(name="inOtherWorktrees")
+    """How many more conversations the option `worktrees` would add, from the repository's other worktrees."""
+
     sources: list[StoreReport]
     """Where it looked."""
 
@@ -1143,7 +1159,10 @@ class Turn(Struct, kw_only=True):
     """What it cost, if that is recorded."""
 
     completed: bool
-    """Whether its end is recorded."""
+    """Whether the agent is recorded to have finished it. A turn that failed or was interrupted is not completed."""
+
+    error: str | None
+    """The error that it stopped on, such as a usage limit."""
 
     discarded: bool
     """Whether it was taken back by a rewind or rollback."""

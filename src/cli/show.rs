@@ -8,7 +8,7 @@ use super::{
     console::{BAD, BOLD, Console, DIM, count, line, safe},
     setting::{Conversation, Setting},
 };
-use crate::{BriefOptions, Result, Session, Transcript, Turn, TurnToolCall};
+use crate::{BriefOptions, Result, Session, ToolStatus, Transcript, Turn, TurnToolCall};
 
 /// The characters of a tool's target that the text form shows, unless it shows all.
 const MAX_TARGET: usize = 160;
@@ -49,18 +49,33 @@ fn title(session: &Session) -> String {
     line(session.title.as_deref().unwrap_or("(untitled)"), usize::MAX)
 }
 
-fn identity(Transcript { session, turns, .. }: &Transcript) -> String {
-    let turns = count(turns.len(), "turn");
+fn identity(session: &Session) -> String {
+    let turns = session.turns.map(|turns| count(turns, "turn"));
     let parts = [Some(session.agent.label()), Some(&session.id), session.cwd.as_deref(), session.branch.as_deref()];
-    line(&parts.into_iter().flatten().chain([turns.as_str()]).collect::<Vec<_>>().join(" · "), usize::MAX)
+    line(&parts.into_iter().flatten().chain(turns.as_deref()).collect::<Vec<_>>().join(" · "), usize::MAX)
 }
 
-fn heading(number: usize, turn: &Turn) -> String {
+/// Each turn with its label. Only the prompts that a listing counts have a number.
+fn labelled(turns: &[Turn]) -> impl Iterator<Item = (String, &Turn)> {
+    let mut number = 0;
+    turns.iter().map(move |turn| {
+        if turn.discarded {
+            return ("Taken back".to_owned(), turn);
+        }
+        if turn.prompt.is_none() {
+            return ("Without a prompt".to_owned(), turn);
+        }
+        number += 1;
+        (format!("Turn {number}"), turn)
+    })
+}
+
+fn heading(label: String, turn: &Turn) -> String {
     let parts = [
-        Some(format!("Turn {number}")),
+        Some(label),
         turn.prompt_at.map(|at| at.to_string()),
         turn.model.clone(),
-        turn.discarded.then(|| "taken back".into()),
+        turn.error.as_ref().map(|error| format!("failed: {}", line(error, MAX_TARGET))),
     ];
     line(&parts.into_iter().flatten().collect::<Vec<_>>().join(" · "), usize::MAX)
 }
@@ -72,15 +87,19 @@ fn summary(call: &TurnToolCall) -> String {
 }
 
 fn print_text(console: &mut Console, transcript: &Transcript, with_tools: bool) -> Result<()> {
-    let (title, identity) = (title(&transcript.session), identity(transcript));
+    let (title, identity) = (title(&transcript.session), identity(&transcript.session));
     writeln!(console, "{}\n{}", console.paint(BOLD, title), console.paint(DIM, identity))?;
-    for (number, turn) in (1..).zip(&transcript.turns) {
-        writeln!(console, "\n{}", console.paint(DIM, heading(number, turn)))?;
+    for (label, turn) in labelled(&transcript.turns) {
+        writeln!(console, "\n{}", console.paint(DIM, heading(label, turn)))?;
         for row in safe(turn.prompt.as_deref().unwrap_or_default()).lines() {
             writeln!(console, "{}", console.paint(BOLD, format_args!("> {row}")))?;
         }
         for call in &turn.tool_calls {
-            let mark = if call.is_error { console.paint(BAD, "✗") } else { console.paint(DIM, "•") };
+            let mark = match call.status {
+                ToolStatus::Ok => console.paint(DIM, "•"),
+                ToolStatus::Error | ToolStatus::Refused => console.paint(BAD, "✗"),
+                _ => console.paint(DIM, "?"),
+            };
             writeln!(console, "  {mark} {}", summary(call))?;
             for text in [Some(&call.input), call.output.as_ref()].into_iter().flatten().filter(|_| with_tools) {
                 safe(text).lines().try_for_each(|row| writeln!(console, "    {}", console.paint(DIM, row)))?;
@@ -93,12 +112,18 @@ fn print_text(console: &mut Console, transcript: &Transcript, with_tools: bool) 
 
 /// All transcript text is fenced, so that a page shows it and never runs its HTML or fetches its images.
 fn print_markdown(console: &mut Console, transcript: &Transcript, with_tools: bool) -> Result<()> {
-    writeln!(console, "# {}\n\n{}", code(&title(&transcript.session)), code(&identity(transcript)))?;
-    for (number, turn) in (1..).zip(&transcript.turns) {
-        writeln!(console, "\n## {}", code(&heading(number, turn)))?;
+    writeln!(console, "# {}\n\n{}", code(&title(&transcript.session)), code(&identity(&transcript.session)))?;
+    for (label, turn) in labelled(&transcript.turns) {
+        writeln!(console, "\n## {}", code(&heading(label, turn)))?;
         turn.prompt.iter().try_for_each(|prompt| print_fenced(console, "**Prompt**", prompt))?;
         for call in &turn.tool_calls {
-            writeln!(console, "\n- {}{}", code(&summary(call)), if call.is_error { " (failed)" } else { "" })?;
+            let note = match call.status {
+                ToolStatus::Ok => "",
+                ToolStatus::Error => " (failed)",
+                ToolStatus::Refused => " (refused)",
+                _ => " (outcome unknown)",
+            };
+            writeln!(console, "\n- {}{note}", code(&summary(call)))?;
             if with_tools {
                 print_fenced(console, "Input", &call.input)?;
                 call.output.iter().try_for_each(|output| print_fenced(console, "Output", output))?;

@@ -85,7 +85,7 @@ fn each_command_answers_with_one_document_and_its_status() {
         ("search basket", 0, "/hits/0/role", json!("prompt")),
         ("search b.sket", 1, "/hits", json!([])),
         ("search b.sket --regex --limit 0", 0, "/total", json!(1)),
-        ("search basket elsewhere", 1, "/hits", json!([])),
+        ("search basket ../bin", 1, "/hits", json!([])),
         ("audit sessions --home laptop=..", 0, "/rows/0/home", json!("laptop")),
         ("audit prompts", 0, "/rows/0/text", json!("Fix the basket")),
         ("audit tool-calls", 0, "/rows/0/command", json!("make")),

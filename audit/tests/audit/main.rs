@@ -5,9 +5,11 @@ mod directories;
 mod filters;
 #[path = "../../../history/tests/history/home.rs"]
 mod home;
+mod outcomes;
 mod search;
 mod streaming;
 mod tables;
+mod tokens;
 mod usage;
 
 use serde_json::{Value, json};

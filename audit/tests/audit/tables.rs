@@ -56,9 +56,9 @@ fn tool_calls_have_outcomes_and_include_subagents() {
 }
 
 #[test]
-fn the_wrapper_gives_way_to_the_tools_that_it_called() {
+fn a_wrappers_events_are_calls() {
     let home = Home::new();
-    let script = |id| item("custom_tool_call", json!({"name": "exec", "call_id": id, "input": "await tools.x()"}));
+    let script = |id| item("custom_tool_call", json!({"name": "exec", "call_id": id, "input": "run()"}));
     let ended = |id, output| item("custom_tool_call_output", json!({"call_id": id, "output": output}));
     let run = json!({"id": "a", "command": ["bash", "-lc", "make"], "cwd": "file:///my%20app", "status": "completed", "exit_code": 2});
     let records = [
@@ -73,6 +73,7 @@ fn the_wrapper_gives_way_to_the_tools_that_it_called() {
     ];
     home.codex(1, &records);
     let expected = json!([
+        {"tool": "exec", "status": "ok"},
         {"tool": "exec_command", "command": "make", "directory": "/my app", "status": "error"},
         {"tool": "apply_patch", "status": "ok"},
         {"tool": "mcp__docs__find", "status": "refused"},
@@ -136,7 +137,7 @@ fn a_credential_that_only_a_wrapper_script_holds_is_found() {
     let run = completed("CommandExecution", json!({"id": "a", "command": ["ls"], "status": "completed"}));
     let ended = item("custom_tool_call_output", json!({"call_id": "w", "output": token()}));
     home.codex(1, &[meta(1, json!({})), script, run, ended]);
-    home.check("rows", rows(audit(&home).secrets()), each("role", &["other"]));
+    home.check("rows", rows(audit(&home).secrets()), each("role", &["tool-input", "tool-output"]));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::{cell::Cell, io, ops::Range};
 
 use memchr::{memchr, memrchr};
 
-use super::{BOM, Sieve, Source, sieve::Tally};
+use super::{BOM, Source};
 
 /// The longest line that is read. A longer one is measured and skipped, and never held in memory.
 pub const MAX_LINE: u64 = 128 << 20;
@@ -12,7 +12,7 @@ pub const MAX_LINE: u64 = 128 << 20;
 const FIRST_READ: usize = 8 << 10;
 /// Reads stop doubling here, where a block still fits the processor's cache.
 const LARGEST_READ: usize = 128 << 10;
-/// A line that outgrows this is measured and sieved in pieces before it is loaded.
+/// A line that outgrows this is measured in pieces before it is loaded.
 const LONG_LINE: usize = 2 << 20;
 
 /// One line that is not blank.
@@ -28,12 +28,12 @@ pub struct Line<'a> {
     pub terminated: bool,
 }
 
-/// The part of `buffer[line]` that matters, unless the line is blank or sieved out.
-fn significant(buffer: &[u8], line: Range<usize>, sieve: Option<&Sieve<'_>>) -> Option<Range<usize>> {
+/// The part of `buffer[line]` that matters, unless the line is blank.
+fn significant(buffer: &[u8], line: Range<usize>) -> Option<Range<usize>> {
     let raw = &buffer[line.clone()];
     let rest = raw.strip_prefix(BOM).unwrap_or(raw).trim_ascii_start();
     let (start, bytes) = (line.end - rest.len(), rest.trim_ascii_end());
-    (!bytes.is_empty() && sieve.is_none_or(|sieve| sieve.keeps(bytes))).then(|| start..start + bytes.len())
+    (!bytes.is_empty()).then(|| start..start + bytes.len())
 }
 
 /// A buffer that goes back to its thread when done: fresh pages would cost more than reading a small file.
@@ -102,17 +102,17 @@ impl Lines {
         self.boundary
     }
 
-    /// The next line that `sieve` keeps.
-    pub fn next(&mut self, source: &mut dyn Source, sieve: Option<&Sieve<'_>>) -> io::Result<Option<Line<'_>>> {
+    /// The next line that is not blank.
+    pub fn next(&mut self, source: &mut dyn Source) -> io::Result<Option<Line<'_>>> {
         loop {
             let (start, offset) = (self.unread.start, self.range.start);
             let newline = memchr(b'\n', &self.buffer.0[self.searched..self.unread.end]).map(|at| self.searched + at);
             let (kept, terminated) = if let Some(end) = newline {
                 self.unread.start = end + 1;
                 self.pass((end - start) as u64, true);
-                (significant(&self.buffer.0, start..end, sieve), true)
+                (significant(&self.buffer.0, start..end), true)
             } else if self.unread.len() >= LONG_LINE {
-                self.long_line(source, sieve)?
+                self.long_line(source)?
             } else if self.refill(source)? {
                 continue;
             } else if self.unread.is_empty() {
@@ -120,7 +120,7 @@ impl Lines {
             } else {
                 let line = std::mem::take(&mut self.unread);
                 self.pass(line.len() as u64, false);
-                (significant(&self.buffer.0, line, sieve), false)
+                (significant(&self.buffer.0, line), false)
             };
             if let Some(kept) = kept {
                 return Ok(Some(Line { bytes: &self.buffer.0[kept], offset, number: self.number, terminated }));
@@ -154,25 +154,17 @@ impl Lines {
         Ok(read > 0)
     }
 
-    /// Finds the end of a long line piece by piece, and loads it only if it is wanted and within the limit.
-    fn long_line(
-        &mut self,
-        source: &mut dyn Source,
-        sieve: Option<&Sieve<'_>>,
-    ) -> io::Result<(Option<Range<usize>>, bool)> {
-        let (offset, mut tally) = (self.range.start, Tally::default());
+    /// Finds the end of a long line piece by piece, and loads it only if it is within the limit.
+    fn long_line(&mut self, source: &mut dyn Source) -> io::Result<(Option<Range<usize>>, bool)> {
+        let offset = self.range.start;
         let mut len = 0;
         let terminated = loop {
             let wanted = (self.range.end - offset - len).min(LARGEST_READ as u64) as usize;
             let read = source.fill_at(&mut self.buffer.0[..wanted], offset + len)?;
             let newline = memchr(b'\n', &self.buffer.0[..read]);
-            let piece = &self.buffer.0[..newline.unwrap_or(read)];
-            let is_last = piece.len() < LARGEST_READ;
-            len += match sieve {
-                Some(sieve) => sieve.add_piece(&mut tally, piece, len == 0, is_last),
-                None => piece.len(),
-            } as u64;
-            if is_last {
+            let piece = newline.unwrap_or(read);
+            len += piece as u64;
+            if piece < LARGEST_READ {
                 break newline.is_some();
             }
         };
@@ -181,13 +173,10 @@ impl Lines {
         if len > MAX_LINE {
             return Ok((Some(0..0), terminated));
         }
-        if sieve.is_some() && !tally.keeps() {
-            return Ok((None, terminated));
-        }
         self.buffer.0.reserve_exact((len as usize).saturating_sub(self.buffer.0.len()));
         self.buffer.reach(len as usize);
         let read = source.fill_at(&mut self.buffer.0[..len as usize], offset)?;
-        Ok((significant(&self.buffer.0, 0..read, None), terminated))
+        Ok((significant(&self.buffer.0, 0..read), terminated))
     }
 }
 
@@ -212,13 +201,8 @@ impl LinesBack {
         LinesBack { buffer: Buffer::new(), unread: 0, unsearched: 0, range, next_read: FIRST_READ, terminated: false }
     }
 
-    /// The previous line that `sieve` keeps, unless that would mean reading further back than `floor`.
-    pub fn next(
-        &mut self,
-        source: &mut dyn Source,
-        sieve: Option<&Sieve<'_>>,
-        floor: u64,
-    ) -> io::Result<Option<Line<'_>>> {
+    /// The previous line that is not blank, unless that would mean reading further back than `floor`.
+    pub fn next(&mut self, source: &mut dyn Source, floor: u64) -> io::Result<Option<Line<'_>>> {
         loop {
             let start = match memrchr(b'\n', &self.buffer.0[..self.unsearched]) {
                 Some(newline) => newline + 1,
@@ -229,7 +213,7 @@ impl LinesBack {
             let (line, terminated) = (start..self.unread, std::mem::replace(&mut self.terminated, true));
             self.unread = start.saturating_sub(1);
             self.unsearched = self.unread;
-            if let Some(kept) = significant(&self.buffer.0, line, sieve) {
+            if let Some(kept) = significant(&self.buffer.0, line) {
                 let offset = self.range.end + start as u64;
                 return Ok(Some(Line { bytes: &self.buffer.0[kept], offset, number: 0, terminated }));
             }

@@ -1,35 +1,36 @@
 //! Bounded reading of JSON Lines that another program may be writing, and may have damaged.
 //!
 //! [`Lines`] goes forward through a [`Source`] and [`LinesBack`] backward from its end, both in reads that start
-//! small and grow. A [`Sieve`] lets them pass over lines that cannot matter. [`records`] parses a line and
-//! salvages what it can, and [`Json`] leaves each field undecoded until it is wanted.
+//! small and grow. [`records`] picks a line's fields in one pass and salvages what it can from a damaged one, and
+//! [`Json`] leaves each field undecoded until it is wanted.
 //!
 //! ```
-//! use threadline_core::{jsonl::{self, Json, Lines}, text};
+//! use threadline_core::{json_object, jsonl::{self, Lines}, text};
 //!
-//! #[derive(serde::Deserialize)]
-//! struct Record<'a> { #[serde(borrow)] n: Json<'a> }
+//! json_object! { struct Record<'a> { "n" => number } }
 //!
 //! let mut source = &b"{\"n\":1}\r\n{\"n\":2,\"cu{\"n\":3}\n"[..];
 //! let (mut lines, mut found) = (Lines::new(0..u64::MAX), Vec::new());
-//! while let Some(line) = lines.next(&mut source, None)? {
-//!     jsonl::records(&text::lossy(line.bytes), |record: Record, _, _| found.extend(record.n.number()));
+//! while let Some(line) = lines.next(&mut source)? {
+//!     jsonl::records(&text::lossy(line.bytes), |record: &Record, _, _| found.extend(record.number.number()));
 //! }
 //! assert_eq!(found, [1, 3]);
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod fields;
 mod lines;
 mod salvage;
-mod sieve;
+mod scanner;
 mod value;
 
 use std::{fs::File, io};
 
+pub use fields::{FromJson, Object, TextOrList};
 pub use lines::{Line, Lines, LinesBack, MAX_LINE};
 pub use salvage::{Damage, Origin, records};
-pub use sieve::{Interest, Sieve, Word};
-pub use value::{Json, Object, TextOrList};
+pub use scanner::{MAX_DEPTH, Malformed, Scanner};
+pub use value::Json;
 
 /// The byte-order mark that Windows editors put first.
 pub const BOM: &[u8] = b"\xef\xbb\xbf";

@@ -1,7 +1,6 @@
 //! Parsing a line, and recovering the intact records of a damaged one.
 
-use serde::{Deserialize, de::IgnoredAny};
-use serde_json::Deserializer;
+use super::{FromJson, Scanner};
 
 /// How many cut records and unclosed objects one line may hold before the rest of it is given up. Each can cost a
 /// pass over the line.
@@ -28,15 +27,24 @@ pub struct Damage {
 }
 
 /// Calls `each` with every intact record of `line` and its text. Returns the damage, unless the line was exactly one.
-pub fn records<'a, T: Deserialize<'a>>(line: &'a str, mut each: impl FnMut(T, Origin, &'a str)) -> Option<Damage> {
-    if line.starts_with('{')
-        && let Ok(record) = serde_json::from_str(line)
-    {
-        each(record, Origin::Intact, line);
+pub fn records<'a, T: FromJson<'a>>(line: &'a str, mut each: impl FnMut(&T, Origin, &'a str)) -> Option<Damage> {
+    let mut record = T::default();
+    let mut scanner = Scanner::new(line);
+    if line.starts_with('{') && record.read(&mut scanner).is_ok() && scanner.peek().is_none() {
+        each(&record, Origin::Intact, line);
         return None;
     }
-    let (mut from, mut recovered, mut failures) = (0, 0, 0);
-    let (mut damaged_at, mut intact_to, mut origin) = (None, 0, Origin::Intact);
+    Some(salvage(line, each))
+}
+
+#[cold]
+fn salvage<'a, T: FromJson<'a>>(line: &'a str, mut each: impl FnMut(&T, Origin, &'a str)) -> Damage {
+    let mut from = 0;
+    let mut recovered = 0;
+    let mut failures = 0;
+    let mut damaged_at = None;
+    let mut intact_to = 0;
+    let mut origin = Origin::Intact;
     while failures < MAX_LONG_FAILURES
         && let Some(start) = line[from..].find('{').map(|at| from + at)
     {
@@ -44,26 +52,27 @@ pub fn records<'a, T: Deserialize<'a>>(line: &'a str, mut each: impl FnMut(T, Or
         if !line[from..].trim_start().starts_with('"') {
             continue;
         }
-        let mut stream = Deserializer::from_str(&line[start..]).into_iter::<IgnoredAny>();
-        if let Some(Err(error)) = stream.next() {
-            failures += usize::from(error.column() > SHORT_FAILURE);
+        let mut record = T::default();
+        let mut scanner = Scanner::new(&line[start..]);
+        if record.read(&mut scanner).is_err() {
+            failures += usize::from(scanner.offset() > SHORT_FAILURE);
             continue;
         }
-        from = start + stream.byte_offset();
+        from = start + scanner.offset();
         // An object inside a cut record is followed by more of that record.
-        let stands_alone = !line[from..].trim_start().starts_with([',', '}', ']']);
-        if stands_alone && let Ok(record) = serde_json::from_str(&line[start..from]) {
-            if !line[intact_to..start].trim().is_empty() {
-                origin = Origin::Salvaged;
-                damaged_at.get_or_insert(intact_to);
-            }
-            each(record, origin, &line[start..from]);
-            recovered += 1;
-            intact_to = from;
-            if from < line.len() {
-                damaged_at.get_or_insert(from);
-            }
+        if matches!(scanner.peek(), Some(b',' | b'}' | b']')) {
+            continue;
+        }
+        if !line[intact_to..start].trim().is_empty() {
+            origin = Origin::Salvaged;
+            damaged_at.get_or_insert(intact_to);
+        }
+        each(&record, origin, &line[start..from]);
+        recovered += 1;
+        intact_to = from;
+        if from < line.len() {
+            damaged_at.get_or_insert(from);
         }
     }
-    Some(Damage { at: damaged_at.unwrap_or(0), recovered })
+    Damage { at: damaged_at.unwrap_or(0), recovered }
 }

@@ -1,67 +1,99 @@
-//! Field types for other programs' records.
-//!
-//! They accept any JSON, so a field that a new version reshapes costs only itself. They also accept the lone
-//! surrogates that JavaScript writes when it cuts an emoji, which `String` and `serde_json::Value` reject.
+//! A JSON value that is decoded only when it is asked for.
 
-use std::{borrow::Cow, fmt, marker::PhantomData};
+use std::{borrow::Cow, fmt, iter};
 
 use serde::{
-    Deserialize, Deserializer,
-    de::{
-        Error, IgnoredAny, MapAccess, SeqAccess, Visitor,
-        value::{MapAccessDeserializer, SeqAccessDeserializer},
-    },
+    Deserializer,
+    de::{Error, Visitor},
 };
-use serde_json::value::RawValue;
+
+use super::{FromJson, Scanner};
+
+/// The length of the longest escape: a surrogate pair.
+const LONGEST_ESCAPE: usize = 12;
 
 /// Any JSON value, not yet decoded. An absent field and `null` are the same.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
-#[serde(transparent)]
-pub struct Json<'a>(#[serde(borrow)] Option<&'a RawValue>);
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Json<'a>(&'a str);
 
 impl<'a> Json<'a> {
     /// The value that `text` spells, or an absent one if it is not JSON.
     pub fn of(text: &'a str) -> Json<'a> {
-        serde_json::from_str(text).unwrap_or_default()
+        let mut scanner = Scanner::new(text);
+        match scanner.value() {
+            Ok(value) if scanner.peek().is_none() => value,
+            _ => Json::default(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn from_scanned(text: &'a str) -> Json<'a> {
+        Json(text)
     }
 
     /// Its JSON text; empty when absent.
+    #[inline]
     pub fn raw(self) -> &'a str {
-        self.0.map_or("", RawValue::get)
+        self.0
     }
 
     /// Whether there is a value other than `null`.
+    #[inline]
     pub fn is_present(self) -> bool {
-        self.0.is_some()
+        !self.0.is_empty()
     }
 
     /// Whether it is `true`.
+    #[inline]
     pub fn is_true(self) -> bool {
-        self.raw() == "true"
+        self.0 == "true"
+    }
+
+    /// Whether it is `false`, which an absent value is not.
+    #[inline]
+    pub fn is_false(self) -> bool {
+        self.0 == "false"
+    }
+
+    /// This value, or `other` if it is absent.
+    #[must_use]
+    pub fn or(self, other: Json<'a>) -> Json<'a> {
+        if self.is_present() { self } else { other }
     }
 
     /// A whole number that is not negative.
+    #[inline]
     pub fn number(self) -> Option<u64> {
-        self.raw().strip_suffix(".0").unwrap_or(self.raw()).parse().ok()
+        self.0.strip_suffix(".0").unwrap_or(self.0).parse().ok()
     }
 
     /// A string as it is spelled, escapes and all; empty for anything else. For ids, names of types and prefixes.
+    #[inline]
     pub fn word(self) -> &'a str {
-        self.raw().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or_default()
+        if self.0.starts_with('"') { &self.0[1..self.0.len() - 1] } else { "" }
     }
 
-    /// A string's text, with U+FFFD for each lone surrogate.
+    /// A string's text, with U+FFFD for each lone surrogate. One with an invalid escape is given as it is spelled.
     pub fn text(self) -> Option<Cow<'a, str>> {
-        if !self.raw().starts_with('"') {
+        if !self.0.starts_with('"') {
             return None;
         }
-        if !self.word().contains('\\') {
-            return Some(self.word().into());
+        let spelled = self.word();
+        if memchr::memchr(b'\\', spelled.as_bytes()).is_none() {
+            return Some(spelled.into());
         }
-        match serde_json::from_str(self.raw()) {
-            Ok(TextOrList::<IgnoredAny>::Text(text)) => Some(text.into()),
-            _ => None,
+        Some(decode(self.0).map_or(spelled.into(), Cow::Owned))
+    }
+
+    /// The text that about the first `bytes` of a string spell; empty for anything else.
+    pub fn text_start(self, bytes: usize) -> Cow<'a, str> {
+        let spelled = self.word();
+        if spelled.len() <= bytes {
+            return self.text().unwrap_or_default();
         }
+        // A cut inside an escape does not decode, and a slightly earlier one does.
+        let mut starts = (0..LONGEST_ESCAPE).filter_map(|back| spelled.get(..bytes.saturating_sub(back)));
+        starts.find_map(|start| decode(&format!("\"{start}\""))).unwrap_or_default().into()
     }
 
     /// A string's text, unless it is blank.
@@ -69,146 +101,76 @@ impl<'a> Json<'a> {
         self.text().filter(|text| !text.trim().is_empty()).map(Cow::into_owned)
     }
 
-    /// An object's fields; `T::default()` for anything else.
-    pub fn object<T: Deserialize<'a> + Default>(self) -> T {
-        if self.raw().starts_with('{') { serde_json::from_str(self.raw()).unwrap_or_default() } else { T::default() }
+    /// The fields that `T` picks. They are all absent if the value has another shape.
+    pub fn parse<T: FromJson<'a>>(self) -> T {
+        Json::fields_of(self.0)
+    }
+
+    /// The fields that `T` picks from the value that starts `text`. They are all absent if that is not JSON.
+    pub fn fields_of<T: FromJson<'a>>(text: &'a str) -> T {
+        let mut fields = T::default();
+        if fields.read(&mut Scanner::new(text)).is_ok() { fields } else { T::default() }
     }
 
     /// An array's items; none for anything else.
-    pub fn items(self) -> Vec<Json<'a>> {
-        if self.raw().starts_with('[') { serde_json::from_str(self.raw()).unwrap_or_default() } else { Vec::new() }
+    pub fn items(self) -> impl Iterator<Item = Json<'a>> {
+        let mut scanner = Scanner::new(self.0.strip_prefix('[').unwrap_or_default());
+        iter::from_fn(move || {
+            scanner.accept(b',');
+            scanner.value().ok()
+        })
     }
 
     /// An object's keys and values in order, repeated keys included; none for anything else.
-    pub fn entries(self) -> Vec<(String, Json<'a>)> {
-        self.object::<Entries<'a>>().0
+    pub fn entries(self) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> {
+        let mut scanner = Scanner::new(self.0.strip_prefix('{').unwrap_or_default());
+        iter::from_fn(move || {
+            scanner.accept(b',');
+            let key = scanner.value().ok()?.text()?;
+            scanner.accept(b':');
+            Some((key, scanner.value().ok()?))
+        })
     }
 
-    /// The last value of an object's key.
+    /// The last value of an object's key. Each call is a pass over the object.
+    #[must_use]
     pub fn get(self, key: &str) -> Json<'a> {
-        self.entries().into_iter().rfind(|(name, _)| name == key).unwrap_or_default().1
+        let values = self.entries().filter(|(name, _)| name == key);
+        values.last().unwrap_or_default().1
     }
 
     /// Calls `each` with the text of every string value in it, however deeply nested, and with no key.
     pub fn for_each_text(self, mut each: impl FnMut(&str)) {
-        let mut rest = self.raw();
+        let mut rest = self.0;
         while let Some(quote) = rest.find('"') {
-            let mut stream = serde_json::Deserializer::from_str(&rest[quote..]).into_iter::<Json<'_>>();
-            let Some(Ok(string)) = stream.next() else { return };
-            rest = rest[quote + stream.byte_offset()..].trim_start();
-            if !rest.starts_with(':') {
+            let mut scanner = Scanner::new(&rest[quote..]);
+            let Ok(string) = scanner.value() else { return };
+            if !scanner.accept(b':') {
                 each(&string.text().unwrap_or_default());
             }
+            rest = scanner.rest();
         }
     }
 }
 
-#[derive(Default)]
-struct Entries<'a>(Vec<(String, Json<'a>)>);
+/// Decodes a quoted string. JavaScript writes a lone surrogate when it cuts an emoji, which `String` would reject.
+fn decode(quoted: &str) -> Option<String> {
+    struct Lossy;
 
-impl<'de> Deserialize<'de> for Entries<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Collect;
-        impl<'de> Visitor<'de> for Collect {
-            type Value = Entries<'de>;
+    impl Visitor<'_> for Lossy {
+        type Value = String;
 
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("an object")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Entries<'de>, A::Error> {
-                let mut entries = Vec::new();
-                while let Some((key, value)) = map.next_entry::<TextOrList<IgnoredAny>, _>()? {
-                    if let TextOrList::Text(key) = key {
-                        entries.push((key, value));
-                    }
-                }
-                Ok(Entries(entries))
-            }
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a string")
         }
-        deserializer.deserialize_map(Collect)
-    }
-}
 
-/// A nested object, parsed in the same pass as its record. Any other value gives `None`.
-#[derive(Debug)]
-pub struct Object<T>(pub Option<T>);
-
-impl<T> Default for Object<T> {
-    fn default() -> Object<T> {
-        Object(None)
-    }
-}
-
-macro_rules! not_an_object {
-    ($($visit:ident($($value:ty)?)),*) => {$(
-        fn $visit<E: Error>(self $(, _: $value)?) -> Result<Object<T>, E> {
-            Ok(Object(None))
+        fn visit_bytes<E: Error>(self, bytes: &[u8]) -> Result<String, E> {
+            Ok(without_surrogates(bytes))
         }
-    )*};
-}
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Object<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Any<T>(PhantomData<T>);
-        impl<'de, T: Deserialize<'de>> Visitor<'de> for Any<T> {
-            type Value = Object<T>;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("any value")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Object<T>, A::Error> {
-                T::deserialize(MapAccessDeserializer::new(map)).map(|fields| Object(Some(fields)))
-            }
-
-            fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Object<T>, A::Error> {
-                IgnoredAny.visit_seq(items).map(|_| Object(None))
-            }
-
-            not_an_object!(
-                visit_unit(),
-                visit_bool(bool),
-                visit_i64(i64),
-                visit_u64(u64),
-                visit_f64(f64),
-                visit_str(&str)
-            );
-        }
-        deserializer.deserialize_any(Any(PhantomData))
     }
-}
 
-/// A field that is a string in some records and an array in others, parsed in one pass.
-#[derive(Debug)]
-pub enum TextOrList<T> {
-    /// The string's text, with U+FFFD for each lone surrogate.
-    Text(String),
-    /// The array's items.
-    List(Vec<T>),
-}
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for TextOrList<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Either<T>(PhantomData<T>);
-        impl<'de, T: Deserialize<'de>> Visitor<'de> for Either<T> {
-            type Value = TextOrList<T>;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a string or an array")
-            }
-
-            fn visit_bytes<E: Error>(self, bytes: &[u8]) -> Result<TextOrList<T>, E> {
-                Ok(TextOrList::Text(without_surrogates(bytes)))
-            }
-
-            fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<TextOrList<T>, A::Error> {
-                Vec::deserialize(SeqAccessDeserializer::new(items)).map(TextOrList::List)
-            }
-        }
-        // Asked for bytes, serde_json takes a string or an array, and encodes a lone surrogate instead of failing.
-        deserializer.deserialize_bytes(Either(PhantomData))
-    }
+    // Asked for bytes, serde_json encodes a lone surrogate instead of failing.
+    serde_json::Deserializer::from_str(quoted).deserialize_bytes(Lossy).ok()
 }
 
 /// Decodes WTF-8, in which a lone surrogate is three invalid bytes that start with 0xED.

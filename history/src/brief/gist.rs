@@ -1,10 +1,10 @@
 //! What a briefing draws on, gathered in bounded memory.
 
-use std::{collections::VecDeque, ops::Range};
+use std::collections::VecDeque;
 
 use threadline_core::Time;
 
-use crate::{Event, EventKind, FileAction, Findings, Sender, ToolCall, ToolStatus};
+use crate::{Event, EventKind, FileAction, Findings, Sender, ToolCall, ToolStatus, rewinds::PromptCount};
 
 const MAX_TURNS: usize = 12;
 const MAX_TOOLS: usize = 12;
@@ -56,9 +56,8 @@ pub(super) struct Gist {
     files: Ledger,
     commands: Ledger,
     pub(super) findings: Findings,
-    /// The prompts that were taken back, by their place among all prompts, in order.
-    discarded: VecDeque<Range<u32>>,
-    pub(super) has_discarded: bool,
+    /// Which of all the conversation's prompts were taken back.
+    pub(super) all_prompts: PromptCount,
     seen: u32,
     is_skipping: bool,
 }
@@ -66,30 +65,15 @@ pub(super) struct Gist {
 impl Gist {
     /// An empty gist that knows, from a pass over the prompts, which turns to leave out.
     pub(super) fn new(prompts: impl Iterator<Item = Event>) -> Gist {
-        let (mut seen, mut discarded) = (0u32, VecDeque::<Range<u32>>::new());
-        for event in prompts {
-            match event.kind {
-                EventKind::Prompt(prompt) if prompt.sender == Sender::Person => seen += 1,
-                EventKind::Rewound(mut count @ 1..) => {
-                    // Going back over a range that is discarded already uses up none of the count.
-                    let mut start = seen;
-                    while let Some(earlier) = discarded.pop_back_if(|earlier| start - earlier.end < count) {
-                        count -= start - earlier.end;
-                        start = earlier.start;
-                    }
-                    discarded.push_back(start.saturating_sub(count)..seen);
-                }
-                _ => {}
-            }
-        }
-        Gist { has_discarded: !discarded.is_empty(), discarded, ..Gist::default() }
+        let mut gist = Gist::default();
+        prompts.for_each(|event| gist.all_prompts.apply(&event.kind));
+        gist
     }
 
     pub(super) fn apply(&mut self, event: Event) {
         match event.kind {
             EventKind::Prompt(prompt) if prompt.sender == Sender::Person => {
-                while self.discarded.pop_front_if(|range| range.end <= self.seen).is_some() {}
-                self.is_skipping = self.discarded.front().is_some_and(|range| range.contains(&self.seen));
+                self.is_skipping = self.all_prompts.is_discarded(self.seen);
                 self.seen += 1;
                 if !self.is_skipping {
                     self.prompts += 1;

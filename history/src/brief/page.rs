@@ -135,7 +135,10 @@ fn identity(found: &Conversation, gist: &Gist, turns: u32) -> String {
             gist.turns.back().is_some_and(|turn| !turn.is_complete && turn.reply.is_none()),
             "The last turn did not finish.",
         ),
-        (gist.has_discarded, "Turns that were taken back are left out. Changes that they made to files may remain."),
+        (
+            gist.all_prompts.in_effect() < gist.all_prompts.sent(),
+            "Turns that were taken back are left out. Changes that they made to files may remain.",
+        ),
         (lacks_base || !gist.findings.as_slice().is_empty(), "Part of the record is damaged or missing."),
     ];
     let facts = facts.into_iter().filter_map(|(name, value)| {

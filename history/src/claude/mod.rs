@@ -1,9 +1,14 @@
 //! Claude Code's store: `projects/<folder>/<id>.jsonl`, with a folder for each directory.
 
+mod calls;
+mod fields;
 mod folder;
+mod prompt_log;
 mod prompts;
 mod records;
 mod summaries;
+mod usage;
+mod user_text;
 
 use std::{
     fs::{self, DirEntry},
@@ -13,13 +18,16 @@ use std::{
 
 use foldhash::HashSet;
 use threadline_core::{
-    Agent, Code, Finding, IoContext, Place, Process, Progress, Result, Stores, file, jsonl::Json, parallel, text,
+    Agent, Code, Finding, IoContext, Place, Process, Progress, Result, Stores,
+    file::{self, Stamp},
+    jsonl::Json,
+    parallel, text,
 };
 
 use self::{folder::FolderName, records::Transcript, summaries::Summaries};
 use crate::{
     LoggedPrompt, Outline, StoreKind, TranscriptFile,
-    digest::{Depth, Extent, Scan, Scanner},
+    digest::{Depth, Digest, Extent, Scan, Scanner, title},
     reader::Format,
     store::{Native, Request, Scope, Store, has_vanished, is_uuid, tolerate},
 };
@@ -28,8 +36,10 @@ use crate::{
 const MAX_PROBES: usize = 8;
 /// How deep subagents' transcripts lie under their conversation's folder.
 const MAX_SUBAGENT_DEPTH: usize = 4;
-/// The largest `sessions/<pid>.json` that is read.
-const MAX_PROCESS_FILE: u64 = 1 << 20;
+/// The largest `sessions/<pid>.json` or `custom-title.json` that is read.
+const MAX_SIDE_FILE: u64 = 1 << 20;
+/// Where `claude -w NAME` makes its worktrees, under the repository.
+const WORKTREE_FOLDERS: [&str; 2] = ["/.claude/worktrees/", "\\.claude\\worktrees\\"];
 
 #[derive(Debug)]
 pub(crate) struct Claude {
@@ -114,6 +124,7 @@ impl Claude {
 
     fn judge(&self, file: &TranscriptFile, scan: &Result<Arc<Scan>>, request: &Request<'_>) -> Native {
         let mut native = Native::new(file, scan, self.format(&file.path));
+        native.session.cwd = scan.as_ref().ok().and_then(|scan| directory(&scan.digest));
         if native.session.cwd.is_none()
             && let Some(folder) = file.path.parent()
         {
@@ -127,6 +138,10 @@ impl Claude {
                 .or_else(|| Some(asked?.real().to_string_lossy().into_owned()));
         }
         let Ok(scan) = scan else { return native };
+        let successor = scan.digest.continued_in.as_deref().filter(|id| is_uuid(id) && *id != file.id);
+        native.is_superseded = successor.is_some_and(|id| {
+            Stamp::of(&file.path.with_file_name(format!("{id}.jsonl"))).is_ok_and(|stamp| stamp.len > 0)
+        });
         let is_lost = scan.is_whole && !scan.digest.has_loadable_record && !native.findings.is_empty();
         native.refuse_if_subagent();
         native.refuse_if(is_lost, Code::Damaged, "no line holds a record that Claude Code would load");
@@ -153,6 +168,10 @@ impl Store for Claude {
         });
 
         self.summaries.apply(self, &mut read, request);
+        let names = parallel::map(&read, |(native, scan)| name_beside(native, scan.as_deref()?));
+        for ((native, _), name) in read.iter_mut().zip(names) {
+            native.session.title = name.or(native.session.title.take());
+        }
         // Of several files with one id, the one that Claude Code would resume stands for the conversation.
         let rank = |native: &Native| {
             let Native { session, .. } = native;
@@ -176,7 +195,8 @@ impl Store for Claude {
     }
 
     fn outline(&self, file: &TranscriptFile, progress: &Progress) -> Result<Outline> {
-        Ok(Outline::new(&*self.scan(&file.path, Extent::Outline, 0, progress)?))
+        let scan = self.scan(&file.path, Extent::Outline, 0, progress)?;
+        Ok(Outline { cwd: directory(&scan.digest), ..Outline::new(&scan) })
     }
 
     fn format(&self, path: &Path) -> Box<dyn Format> {
@@ -184,32 +204,59 @@ impl Store for Claude {
     }
 
     fn logged_prompt(&self, line: Json<'_>) -> Option<LoggedPrompt> {
-        records::logged_prompt(line)
+        prompt_log::parse(line)
     }
 
     /// Each running process has a `sessions/<pid>.json`. One that was killed leaves it behind.
     fn owner(&self, id: &str) -> Result<Option<Finding>> {
-        let paths = file::entries(&self.root.join("sessions"), &mut Vec::new()).into_iter().map(|entry| entry.path());
-        Ok(paths.filter(|path| path.extension().is_some_and(|kind| kind == "json")).find_map(|path| {
-            let bytes = file::read(&path, MAX_PROCESS_FILE).ok()?;
-            let content = text::of_file(&bytes);
-            let claim = Some(Json::of(&content)).filter(|claim| claim.get("sessionId").word() == id)?;
-            let pid = claim.get("pid").number().or_else(|| path.file_stem()?.to_str()?.parse().ok())?;
-            let process = Process::find(pid.try_into().ok()?)?;
-            // Only on Linux is its start time known to be in our unit. Elsewhere the pid has to do.
-            let started = claim
-                .get("procStart")
-                .raw()
-                .trim_matches('"')
-                .parse::<u64>()
-                .ok()
-                .filter(|_| cfg!(target_os = "linux"));
-            let message = format!("Claude Code has it open, as process {pid}");
-            started
-                .is_none_or(|started| started == process.started)
-                .then(|| Finding::new(Code::InUse, message).with_path(&path))
-        }))
+        let mut failures = Vec::new();
+        let paths = file::entries(&self.root.join("sessions"), &mut failures).into_iter().map(|entry| entry.path());
+        for path in paths.filter(|path| path.extension().is_some_and(|kind| kind == "json")) {
+            let Some(bytes) = tolerate(file::read(&path, MAX_SIDE_FILE), &mut failures) else { continue };
+            if let Some(pid) = live_owner(Json::of(&text::of_file(&bytes)), &path, id) {
+                let message = format!("Claude Code has it open, as process {pid}");
+                return Ok(Some(Finding::new(Code::InUse, message).with_path(&path)));
+            }
+        }
+        // A file that could not be read may name an owner.
+        match failures.into_iter().find(|failure| failure.code == Code::Unreadable) {
+            Some(failure) => Err(failure.into()),
+            None => Ok(None),
+        }
     }
+}
+
+/// The pid in a `sessions/<pid>.json`, if that process still runs and has the conversation `id` open.
+fn live_owner(claim: Json<'_>, path: &Path, id: &str) -> Option<u64> {
+    if claim.get("sessionId").word() != id {
+        return None;
+    }
+    let pid = claim.get("pid").number().or_else(|| path.file_stem()?.to_str()?.parse().ok())?;
+    let process = Process::find(pid.try_into().ok()?)?;
+    // Only on Linux is its start time known to be in our unit. Elsewhere the pid has to do.
+    let started = claim.get("procStart").raw().trim_matches('"').parse::<u64>().ok();
+    let is_reused = cfg!(target_os = "linux") && started.is_some_and(|started| started != process.started);
+    (!is_reused).then_some(pid)
+}
+
+/// The directory that a transcript belongs to. One whose worktree was removed belongs where that was made from.
+fn directory(digest: &Digest) -> Option<String> {
+    let cwd = digest.cwd()?;
+    let by_path = WORKTREE_FOLDERS.iter().find_map(|folder| Some(cwd.split_once(folder)?.0));
+    match digest.worktree_of.as_deref().or(by_path) {
+        Some(original) if !Path::new(cwd).is_dir() => Some(original.to_owned()),
+        _ => Some(cwd.to_owned()),
+    }
+}
+
+/// The name in `<id>/custom-title.json`, for a conversation whose transcript does not repeat it.
+fn name_beside(native: &Native, scan: &Scan) -> Option<String> {
+    if scan.digest.named.is_some() {
+        return None;
+    }
+    let path = Path::new(native.session.path.as_ref()?).with_extension("").join("custom-title.json");
+    let bytes = file::read(&path, MAX_SIDE_FILE).ok()?;
+    title(&Json::of(&text::of_file(&bytes)).get("customTitle").text()?)
 }
 
 fn name_of(path: &Path) -> std::borrow::Cow<'_, str> {

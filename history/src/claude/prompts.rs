@@ -1,96 +1,124 @@
-//! What is a prompt from a person, in Claude Code, and which ones were taken back.
+//! Following a person's prompts through Claude Code's queue and through rewinds.
 
-use std::{borrow::Cow, collections::VecDeque, hash::BuildHasher};
+use std::collections::VecDeque;
 
-use foldhash::{HashMap, HashSet, quality::FixedState};
+use foldhash::{HashMap, HashSet};
 use threadline_core::jsonl::Json;
 
-use crate::{EventKind, Sender, Wanted, reader::Sink, tools::between};
+use super::user_text::{self, is_slash_command};
+use crate::{
+    EventKind, Sender,
+    reader::stable_hash,
+    sink::{Position, Sink},
+};
 
-/// Tags around text that the agent or an editor puts before what the person typed.
-const INJECTED: &[&str] = &["system-reminder", "ide_opened_file", "ide_selection"];
-/// How records start that only tell of a built-in command or an interruption.
-const NOT_TYPED: &[&str] = &["<command-name>", "<local-command-", "[Request interrupted by user"];
 /// The most prompts that are followed while they wait for the agent.
 const MAX_QUEUED: usize = 64;
+/// How many rewinds to a record that the file lacks are looked up. Each is a pass over the records' ids.
+const MAX_FAILED_LOOKUPS: u32 = 64;
 
-/// What a `user` record's text is.
-pub(super) enum Typed {
-    Prompt(String),
-    /// It starts a turn, but no person sent it.
-    Notice(String),
-    Shell(String),
-    ShellOutput(String),
-    Nothing,
-}
-
-pub(super) fn classify(texts: &[Cow<'_, str>], has_media: bool, origin: Json<'_>) -> Typed {
-    let typed: Vec<&str> = texts.iter().map(|text| without_injected(text)).filter(|text| !text.is_empty()).collect();
-    let text = typed.join("\n");
-    let (start, origin) = (text.trim_start(), origin.get("kind").word());
-    if !matches!(origin, "" | "human") || start.starts_with("<task-notification>") {
-        Typed::Notice(text)
-    } else if start.starts_with("<command-message>") {
-        let (name, arguments) = (between(start, "command-name"), between(start, "command-args").unwrap_or_default());
-        name.map_or(Typed::Nothing, |name| Typed::Prompt(format!("{name} {arguments}").trim_end().to_owned()))
-    } else if start.starts_with("<bash-input>") {
-        Typed::Shell(between(start, "bash-input").unwrap_or_default().to_owned())
-    } else if start.starts_with("<bash-stdout>") || start.starts_with("<bash-stderr>") {
-        Typed::ShellOutput(["bash-stdout", "bash-stderr"].iter().filter_map(|tag| between(start, tag)).collect())
-    } else if NOT_TYPED.iter().any(|mark| start.starts_with(mark))
-        || (origin.is_empty() && start.split_whitespace().next() == Some("/compact"))
-        || (start.is_empty() && !has_media)
-    {
-        Typed::Nothing
-    } else {
-        Typed::Prompt(text)
-    }
-}
-
-fn without_injected(mut text: &str) -> &str {
-    while let Some(opened) = text.trim_start().strip_prefix('<')
-        && let Some(tag) =
-            INJECTED.iter().find(|tag| opened.strip_prefix(**tag).is_some_and(|rest| rest.starts_with('>')))
-        && let Some((_, rest)) = opened.split_once(&format!("</{tag}>"))
-    {
-        text = rest.trim_start();
-    }
-    text
-}
-
-/// Follows a transcript's prompts through rewinds and through the queue.
+/// The prompts of one transcript.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Prompts {
-    /// The parent of each prompt that is in effect, in order, and where in that order each parent is.
-    parents: Vec<Option<u64>>,
-    positions: HashMap<u64, usize>,
+    /// The prompts that are in effect, in order.
+    in_effect: Vec<Sent>,
+    /// For the parent record of each of those, the prompt's index.
+    by_parent: HashMap<u64, usize>,
+    /// A short hash of the id of each record that is in effect, in order.
+    records: Vec<u32>,
+    failed_lookups: u32,
+    /// The ids of the prompts so far. A record that is written twice happened once.
     seen: HashSet<u64>,
+    /// A built-in command that nothing has answered yet.
+    command: Option<(String, Position)>,
     /// What waits in the queue; `None` for what is no prompt, or was already given out.
     queue: VecDeque<Option<String>>,
+    /// How many entries that are no prompt have left the queue and have no `user` record yet.
+    notices_taken: usize,
     /// Prompts that were given out when they left the queue, and that an attachment may repeat.
     absorbed: VecDeque<String>,
 }
 
+#[derive(Clone, Copy, Debug)]
+struct Sent {
+    parent: Option<u64>,
+    /// How many records were in effect when it was given out, its own included.
+    records: usize,
+}
+
 impl Prompts {
+    /// Notes a record of the main conversation, to which a rewind may later return.
+    pub(super) fn record(&mut self, id: Json<'_>) {
+        self.records.push(stable_hash(id.raw()) as u32);
+    }
+
     /// A prompt with a `user` record. Sharing a parent with an earlier one replaces that one and all since.
     pub(super) fn sent(&mut self, text: String, id: Json<'_>, parent: Option<Json<'_>>, sink: &mut Sink<'_>) {
-        let hash = |id: Json<'_>| FixedState::default().hash_one(id.raw());
-        if !sink.wants(Wanted::PROMPTS) || (id.is_present() && !self.seen.insert(hash(id))) {
+        if id.is_present() && !self.seen.insert(stable_hash(id.raw())) {
             return;
         }
-        let parent = parent.filter(|_| id.is_present()).map(hash);
-        if let Some(&position) = parent.and_then(|parent| self.positions.get(&parent)) {
-            sink.push(EventKind::Rewound((self.parents.len() - position) as u32));
-            for dropped in self.parents.drain(position..).flatten() {
-                self.positions.remove(&dropped);
-            }
+        let parent = parent.filter(|_| id.is_present()).map(|parent| stable_hash(parent.raw()));
+        if let Some(&index) = parent.and_then(|parent| self.by_parent.get(&parent)) {
+            self.keep_first(index, sink);
         }
         self.absorbed.clear();
-        self.give(text, parent, sink);
+        self.notices_taken = 0;
+        self.give(text, parent, sink.position(), sink);
+    }
+
+    /// Takes back every prompt after the record `leaf`, or all of them if there is no leaf.
+    pub(super) fn rewind_to(&mut self, leaf: Json<'_>, sink: &mut Sink<'_>) {
+        if leaf.word().is_empty() {
+            return self.keep_first(0, sink);
+        }
+        if self.failed_lookups == MAX_FAILED_LOOKUPS {
+            return;
+        }
+        let leaf = stable_hash(leaf.raw()) as u32;
+        let Some(index) = self.records.iter().rposition(|id| *id == leaf) else {
+            self.failed_lookups += 1;
+            return;
+        };
+        self.records.truncate(index + 1);
+        self.keep_first(self.in_effect.partition_point(|sent| sent.records <= index + 1), sink);
+    }
+
+    /// A built-in command with arguments was run while the model had nothing else to answer.
+    pub(super) fn commanded(&mut self, text: String, id: Json<'_>, sink: &mut Sink<'_>) {
+        let is_new = !id.is_present() || self.seen.insert(stable_hash(id.raw()));
+        self.command = is_new.then(|| (text, sink.position()));
+    }
+
+    /// Something else was put to the model, so a reply from here on is not to the last command.
+    pub(super) fn forget_command(&mut self) {
+        self.command = None;
+    }
+
+    /// The model replied, which makes a prompt of a command that waits for an answer.
+    pub(super) fn answered(&mut self, sink: &mut Sink<'_>) {
+        if let Some((text, position)) = self.command.take() {
+            self.give(text, None, position, sink);
+        }
     }
 
     pub(super) fn enqueued(&mut self, prompt: Option<String>) {
         push_bounded(&mut self.queue, prompt);
+    }
+
+    /// The oldest entry left the queue, and will have a `user` record.
+    pub(super) fn taken_for_a_turn(&mut self) {
+        if matches!(self.queue.pop_front(), Some(None)) {
+            self.notices_taken += 1;
+        }
+    }
+
+    /// A notice has a `user` record. Some versions do not record that it left the queue.
+    pub(super) fn notice_delivered(&mut self) {
+        if self.notices_taken > 0 {
+            self.notices_taken -= 1;
+        } else if let Some(index) = self.queue.iter().position(Option::is_none) {
+            self.queue.remove(index);
+        }
     }
 
     /// Takes the named prompt from the queue, or else the oldest entry.
@@ -101,9 +129,10 @@ impl Prompts {
 
     /// A prompt left the queue to join the running turn. In older versions this is its only trace.
     pub(super) fn absorbed(&mut self, named: Option<String>, sink: &mut Sink<'_>) {
-        if let Some(text) = self.dequeued(named) {
+        // A command leaves the queue in order to be run, and has a record of its own if the model sees it.
+        if let Some(text) = self.dequeued(named).filter(|text| !is_slash_command(text)) {
             push_bounded(&mut self.absorbed, text.clone());
-            self.give(text, None, sink);
+            self.give(text, None, sink.position(), sink);
         }
     }
 
@@ -116,7 +145,7 @@ impl Prompts {
         if let Some(entry) = self.queue.iter_mut().find(|entry| entry.as_ref() == Some(&text)) {
             *entry = None;
         }
-        self.give(text, None, sink);
+        self.give(text, None, sink.position(), sink);
     }
 
     /// The person took the queue back into the composer.
@@ -124,10 +153,22 @@ impl Prompts {
         self.queue.clear();
     }
 
-    fn give(&mut self, text: String, parent: Option<u64>, sink: &mut Sink<'_>) {
-        self.positions.extend(parent.map(|parent| (parent, self.parents.len())));
-        self.parents.push(parent);
-        sink.prompt(text, Sender::Person);
+    fn give(&mut self, text: String, parent: Option<u64>, position: Position, sink: &mut Sink<'_>) {
+        self.command = None;
+        self.by_parent.extend(parent.map(|parent| (parent, self.in_effect.len())));
+        self.in_effect.push(Sent { parent, records: self.records.len() });
+        sink.push_at(position, EventKind::Prompt(user_text::prompt(text, Sender::Person)));
+    }
+
+    /// Takes back all but the first `count` prompts.
+    fn keep_first(&mut self, count: usize, sink: &mut Sink<'_>) {
+        if count >= self.in_effect.len() {
+            return;
+        }
+        sink.push(EventKind::Rewound((self.in_effect.len() - count) as u32));
+        for parent in self.in_effect.drain(count..).filter_map(|sent| sent.parent) {
+            self.by_parent.remove(&parent);
+        }
     }
 }
 

@@ -1,146 +1,47 @@
 //! Claude Code's transcript lines.
 
-use std::hash::BuildHasher;
+use std::{borrow::Cow, iter};
 
-use foldhash::{HashSet, quality::FixedState};
-use serde::Deserialize;
-use threadline_core::jsonl::{self, Damage, Interest, Json, Object, Origin, TextOrList, Word};
+use foldhash::HashSet;
+use threadline_core::jsonl::{self, Damage, Json, Origin};
 
-use super::prompts::{Prompts, Typed, classify};
+use super::{
+    calls::Calls,
+    fields::{Block, Line, Message, is_bookkeeping},
+    prompts::Prompts,
+    usage::ResponseTracker,
+    user_text::{self, UserText, classify},
+};
 use crate::{
-    EventKind, Header, Record, Sender, Title, Tokens, ToolCall, ToolResult, ToolStatus, Usage, Wanted,
-    reader::{Format, Sink, word},
-    store::is_before,
-    tools::{USER_SHELL, text_of},
+    EventKind, Header, Record, Sender, Title, Wanted,
+    reader::{Format, stable_hash},
+    sink::{Actor, Sink},
+    tools::text_of,
 };
 
-/// From this version on, no summary is written for a conversation.
-const SUMMARIES_ENDED: [u32; 3] = [2, 1, 358];
 /// How many blocks are remembered, in order to know one that is written again.
 const MAX_REMEMBERED: usize = 200_000;
-/// How a result starts when the call was not allowed, in versions that do not mark it.
-const REFUSALS: &[&str] = &[
-    "The user doesn't want to",
-    "Permission to use ",
-    "Permission for this ",
-    "Claude requested permissions to",
-    "This command requires approval",
-];
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-struct Line<'a> {
-    r#type: Json<'a>,
-    subtype: Json<'a>,
-    uuid: Json<'a>,
-    /// `Some` when the key is there, even with `null`.
-    #[serde(deserialize_with = "present")]
-    parent_uuid: Option<Json<'a>>,
-    session_id: Json<'a>,
-    timestamp: Json<'a>,
-    version: Json<'a>,
-    cwd: Json<'a>,
-    git_branch: Json<'a>,
-    is_sidechain: Json<'a>,
-    is_meta: Json<'a>,
-    is_compact_summary: Json<'a>,
-    forked_from: Json<'a>,
-    origin: Json<'a>,
-    tool_denial_kind: Json<'a>,
-    message: Object<Message<'a>>,
-    attachment: Object<Attachment<'a>>,
-    custom_title: Json<'a>,
-    ai_title: Json<'a>,
-    summary: Json<'a>,
-    leaf_uuid: Json<'a>,
-    relocated_cwd: Json<'a>,
-    operation: Json<'a>,
-    reason: Json<'a>,
-    content: Json<'a>,
-}
-
-fn present<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Json<'de>>, D::Error> {
-    Json::deserialize(deserializer).map(Some)
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-struct Message<'a> {
-    id: Json<'a>,
-    model: Json<'a>,
-    content: Option<TextOrList<Object<Block<'a>>>>,
-    stop_reason: Json<'a>,
-    usage: Object<Counts<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-struct Block<'a> {
-    r#type: Json<'a>,
-    text: Json<'a>,
-    id: Json<'a>,
-    name: Json<'a>,
-    input: Json<'a>,
-    tool_use_id: Json<'a>,
-    content: Json<'a>,
-    is_error: Json<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-struct Counts<'a> {
-    input_tokens: Json<'a>,
-    cache_read_input_tokens: Json<'a>,
-    cache_creation_input_tokens: Json<'a>,
-    output_tokens: Json<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-struct Attachment<'a> {
-    r#type: Json<'a>,
-    prompt: Json<'a>,
-    command_mode: Json<'a>,
-    origin: Json<'a>,
-    is_meta: Json<'a>,
-}
-
-impl<'a> Message<'a> {
-    fn blocks(&self) -> impl Iterator<Item = &Block<'a>> {
-        let blocks = if let Some(TextOrList::List(blocks)) = &self.content { blocks.as_slice() } else { &[] };
-        blocks.iter().filter_map(|block| block.0.as_ref())
-    }
-}
-
-fn is_bookkeeping(kind: &[u8]) -> bool {
-    kind.starts_with(b"api-request")
-        || matches!(
-            kind,
-            b"progress"
-                | b"agent-name"
-                | b"last-prompt"
-                | b"tag"
-                | b"file-history-snapshot"
-                | b"mode"
-                | b"permission-mode"
-                | b"cost-state"
-                | b"tools-used"
-                | b"call-started"
-                | b"declined-call"
-                | b"atis-latch"
-                | b"pr-link"
-        )
-}
+/// The model of the replies that Claude Code writes itself.
+const SYNTHETIC: &str = "<synthetic>";
+/// The reply with which Claude Code fills a gap when it resumes.
+const PLACEHOLDER: &str = "No response requested.";
+/// How such replies start that report a failure, in versions that do not mark them.
+const FAILURES: &[&str] = &["API Error", "Prompt is too long", "Claude AI usage limit reached", "Invalid API key"];
 
 /// The format of one Claude Code transcript.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Transcript {
     /// A subagent's file has no header, so its first record stands in for one.
     awaits_header: bool,
+    /// The latest branch and version, as they are spelled.
+    branch: String,
+    version: String,
     prompts: Prompts,
-    /// The `!` command whose output comes next.
-    shell_call: String,
-    /// The replies and calls given so far. As with a prompt, a record that is written twice happened once.
+    calls: Calls,
+    responses: ResponseTracker,
+    /// Whether the model has yet to answer the last thing that the main conversation put to it.
+    awaits_reply: bool,
+    /// The parts of records that have given their events. A record that is written twice happened once.
     given: HashSet<u64>,
 }
 
@@ -149,189 +50,315 @@ impl Transcript {
         Transcript { awaits_header: is_subagent, ..Transcript::default() }
     }
 
-    fn record(&mut self, line: Line<'_>, origin: Origin, sink: &mut Sink<'_>) {
-        let kind = line.r#type.word();
-        sink.set_time(line.timestamp);
-        sink.by_subagent = line.is_sidechain.is_true();
+    /// Gives the events of the record `line`, whose JSON is `text`.
+    fn record<'a>(&mut self, line: &Line<'a>, origin: Origin, text: &'a str, sink: &mut Sink<'a>) {
+        sink.begin_record(line.uuid, line.timestamp);
+        sink.actor = if line.is_sidechain.is_true() { Actor::Subagent } else { Actor::Main };
+        if sink.wants(Wanted::CONTEXT) {
+            self.context(line, origin, sink);
+        }
+        if line.uuid.is_present() && follows_prompts(sink) {
+            self.prompts.record(line.uuid);
+        }
+        match line.kind.word() {
+            "user" | "assistant" => self.message(line, sink),
+            "progress" => self.progress(line, sink),
+            "attachment" => self.attachment(line, sink),
+            "queue-operation" => self.queue_operation(line, sink),
+            "system" => self.system(line, sink),
+            kind if is_bookkeeping(kind) => {}
+            kind => self.annotation(kind, Json::of(text), origin, sink),
+        }
+    }
+
+    fn context(&mut self, line: &Line<'_>, origin: Origin, sink: &mut Sink<'_>) {
         if line.cwd.is_present() && std::mem::take(&mut self.awaits_header) {
             let header = Header { is_subagent: true, parent: line.session_id.string(), ..Header::default() };
-            sink.offer(Wanted::CONTEXT, || Some(EventKind::Opened(Box::new(header))));
+            sink.push(EventKind::Opened(Box::new(header)));
         }
-        sink.offer(Wanted::CONTEXT, || {
+        sink.offer(Wanted::RECORDS, || {
+            let kind = line.kind.word();
             Some(EventKind::Record(Record {
                 id: line.uuid.string(),
                 cwd: line.cwd.string(),
-                branch: line.git_branch.string().map(|branch| Some(branch).filter(|branch| branch != "HEAD")),
                 is_conversation: matches!(kind, "assistant" | "system" | "attachment")
-                    || (kind == "user" && line.message.0.is_some()),
+                    || (kind == "user" && line.message.is_some()),
                 is_salvaged: origin == Origin::Salvaged,
                 is_copy: line.forked_from.is_present(),
-                may_be_summarised: line.uuid.is_present() && is_before(line.version.word(), &SUMMARIES_ENDED),
             }))
         });
-        let mut title =
-            |title: &dyn Fn() -> Option<Title>| sink.offer(Wanted::TITLES, || title().map(EventKind::Title));
-        match (kind, &line.message.0) {
-            ("user", Some(message)) => self.user(&line, message, sink),
-            ("assistant", Some(message)) => assistant(&line, message, &mut self.given, sink),
-            ("custom-title", _) => title(&|| Some(Title::Named(line.custom_title.text()?.into()))),
-            ("ai-title", _) => title(&|| line.ai_title.string().map(Title::Generated)),
-            ("summary", _) => {
-                title(&|| Some(Title::Summary { text: line.summary.string()?, leaf: line.leaf_uuid.string()? }))
+        if let Some(branch) = changed(&mut self.branch, line.git_branch) {
+            sink.push(EventKind::Branch(Some(branch).filter(|branch| branch != "HEAD")));
+        }
+        if let Some(version) = changed(&mut self.version, line.version) {
+            sink.push(EventKind::Version(version));
+        }
+    }
+
+    /// A record that says something about the conversation as a whole.
+    fn annotation(&mut self, kind: &str, record: Json<'_>, origin: Origin, sink: &mut Sink<'_>) {
+        let field = |key: &str| record.get(key).string();
+        match kind {
+            "custom-title" => {
+                sink.offer(Wanted::TITLES, || {
+                    Some(EventKind::Title(Title::Named(record.get("customTitle").text()?.into())))
+                });
             }
-            ("relocated", _) => sink.offer(Wanted::CONTEXT, || line.relocated_cwd.string().map(EventKind::Moved)),
-            ("system", _) if line.subtype.word() == "turn_duration" => {
-                sink.offer(Wanted::REPLIES, || Some(EventKind::TurnEnded))
+            "ai-title" => sink.offer(Wanted::TITLES, || Some(EventKind::Title(Title::Generated(field("aiTitle")?)))),
+            "summary" => sink.offer(Wanted::TITLES, || {
+                Some(EventKind::Title(Title::Summary { text: field("summary")?, leaf: field("leafUuid")? }))
+            }),
+            "relocated" => sink.offer(Wanted::CONTEXT, || field("relocatedCwd").map(EventKind::Moved)),
+            "continued-in" => sink.offer(Wanted::CONTEXT, || field("continuedInSessionId").map(EventKind::ContinuedIn)),
+            "worktree-state" => sink.offer(Wanted::CONTEXT, || {
+                record.get("worktreeSession").get("originalCwd").string().map(EventKind::Worktree)
+            }),
+            "last-prompt" => {
+                if follows_prompts(sink) && record.get("rewound").is_true() && record.get("explicit").is_true() {
+                    self.prompts.rewind_to(record.get("leafUuid"), sink);
+                }
             }
-            ("queue-operation" | "attachment", _) if sink.wants(Wanted::PROMPTS) && !sink.by_subagent => {
-                self.queued(&line, sink)
-            }
-            ("user" | "assistant" | "system" | "attachment" | "queue-operation", _) => {}
-            _ if is_bookkeeping(kind.as_bytes()) || origin == Origin::Salvaged => {}
+            // What is left of a cut record can look like a record of any type.
+            _ if origin == Origin::Salvaged => {}
             _ => sink.unknown(kind),
         }
     }
 
-    fn user(&mut self, line: &Line<'_>, message: &Message<'_>, sink: &mut Sink<'_>) {
-        let mut results = message.blocks().filter(|block| block.r#type.word() == "tool_result").peekable();
-        if results.peek().is_some() {
-            let with_output = sink.wants(Wanted::OUTPUT);
-            return results.for_each(|block| sink.offer(Wanted::TOOLS, || Some(result(line, block, with_output))));
+    /// A `progress` record can nest a copy of a subagent's record, which outlives the subagent's own file.
+    fn progress<'a>(&mut self, line: &Line<'a>, sink: &mut Sink<'a>) {
+        // Some versions record no stop reason, and a turn's end shows only in its hook being run.
+        if line.data.hook_event.word() == "Stop" && self.is_new_record(Wanted::REPLIES, line, sink) {
+            sink.push(EventKind::TurnEnded);
         }
-        if line.is_meta.is_true() || line.is_compact_summary.is_true() {
+        let mut nested = line.data.message.parse::<Line<'a>>();
+        if nested.message.is_none() {
             return;
         }
-        let texts = match &message.content {
-            Some(TextOrList::Text(text)) => vec![text.into()],
-            _ => message.blocks().filter_map(|block| block.text.text()).collect(),
-        };
-        let has_media = message.blocks().any(|block| matches!(block.r#type.word(), "image" | "document"));
-        match classify(&texts, has_media, line.origin) {
-            Typed::Prompt(text) if sink.by_subagent => sink.prompt(text, Sender::Parent),
-            Typed::Prompt(text) => self.prompts.sent(text, line.uuid, line.parent_uuid, sink),
-            Typed::Notice(text) => sink.prompt(text, Sender::Machine),
-            Typed::Shell(command) => sink.offer(Wanted::TOOLS, || {
-                self.shell_call = line.uuid.word().to_owned();
-                let call = ToolCall::new(&self.shell_call, USER_SHELL, command.clone(), line.cwd.string());
-                Some(EventKind::ToolCall(Box::new(ToolCall { command: Some(command), ..call })))
-            }),
-            Typed::ShellOutput(text) => {
-                let (id, output) = (self.shell_call.clone(), Some(text).filter(|_| sink.wants(Wanted::OUTPUT)));
-                let result = ToolResult { id, status: ToolStatus::Unknown, output };
-                sink.offer(Wanted::TOOLS, || Some(EventKind::ToolResult(result)));
-            }
-            Typed::Nothing => {}
+        nested.cwd = nested.cwd.or(line.cwd);
+        sink.begin_record(nested.uuid, nested.timestamp.or(line.timestamp));
+        sink.actor = Actor::EchoedSubagent;
+        self.message(&nested, sink);
+    }
+
+    fn system(&mut self, line: &Line<'_>, sink: &mut Sink<'_>) {
+        let ends_turn = matches!(line.subtype.word(), "turn_duration" | "stop_hook_summary");
+        if ends_turn && self.is_new_record(Wanted::REPLIES, line, sink) {
+            sink.push(EventKind::TurnEnded);
         }
     }
 
-    /// A prompt typed while a tool runs gets no `user` record.
-    fn queued(&mut self, line: &Line<'_>, sink: &mut Sink<'_>) {
-        let prompt = |content: Json<'_>, origin| {
-            let has_media = content.raw().starts_with('[');
-            if let Typed::Prompt(text) = classify(&[text_of(content).into()], has_media, origin) {
-                Some(text)
-            } else {
-                None
+    fn message(&mut self, line: &Line<'_>, sink: &mut Sink<'_>) {
+        match (line.kind.word(), &line.message) {
+            ("user", Some(message)) => self.user(line, message, sink),
+            ("assistant", Some(message)) if message.model.word() == SYNTHETIC => self.synthetic(line, message, sink),
+            ("assistant", Some(message)) => self.assistant(line, message, sink),
+            _ => {}
+        }
+    }
+
+    fn user(&mut self, line: &Line<'_>, message: &Message<'_>, sink: &mut Sink<'_>) {
+        let mut has_result = false;
+        let mut has_media = false;
+        for (index, block) in message.content.items().enumerate() {
+            match block.kind.word() {
+                "tool_result" => {
+                    has_result = true;
+                    if self.is_new_block(Wanted::TOOLS, line, index, &block, sink) {
+                        self.calls.result(line, &block, sink);
+                    }
+                }
+                "image" | "document" => has_media = true,
+                "text" | "" => {}
+                kind => sink.unknown_part("user", kind),
             }
-        };
-        match (&line.attachment.0, line.operation.word()) {
-            (Some(attachment), _) => {
-                let is_prompt =
-                    matches!(attachment.command_mode.word(), "" | "prompt") && !attachment.is_meta.is_true();
-                if attachment.r#type.word() == "queued_command"
-                    && let Some(text) = prompt(attachment.prompt, attachment.origin).filter(|_| is_prompt)
-                {
-                    self.prompts.attached(text, sink);
+        }
+        if has_result {
+            self.responses.tool_answered();
+            self.put_to_model(sink);
+        } else if line.is_compact_summary.is_true() {
+            self.put_to_model(sink);
+        } else if !line.is_meta.is_true() {
+            self.user_text(line, classify(texts(message), has_media, line.origin), sink);
+        }
+    }
+
+    fn user_text(&mut self, line: &Line<'_>, text: UserText, sink: &mut Sink<'_>) {
+        if matches!(text, UserText::Prompt(_) | UserText::Notice(_)) {
+            self.responses.prompted();
+            self.put_to_model(sink);
+        }
+        match text {
+            UserText::Prompt(text) if follows_prompts(sink) => {
+                self.prompts.sent(text, line.uuid, line.parent_uuid, sink)
+            }
+            UserText::Prompt(text) if self.is_new_record(Wanted::PROMPTS, line, sink) => {
+                sink.push(EventKind::Prompt(user_text::prompt(text, Sender::Parent)));
+            }
+            UserText::Shell(command) if self.is_new_record(Wanted::TOOLS, line, sink) => {
+                self.calls.shell(line, command, sink)
+            }
+            UserText::ShellOutput(output) if self.is_new_record(Wanted::TOOLS, line, sink) => {
+                self.calls.shell_output(output, sink)
+            }
+            UserText::Interruption if self.is_new_record(Wanted::REPLIES, line, sink) => {
+                sink.push(EventKind::TurnInterrupted)
+            }
+            UserText::Notice(text) => {
+                self.calls.notice(&text, sink);
+                self.prompts.notice_delivered();
+                if self.is_new_record(Wanted::PROMPTS, line, sink) {
+                    sink.prompt(text, Sender::Machine);
                 }
             }
-            (_, "enqueue") => self.prompts.enqueued(prompt(line.content, line.origin)),
-            (_, "dequeue") => drop(self.prompts.dequeued(None)),
-            // A version that gives its reason for a removal also writes the attachment.
-            (_, "remove") if line.reason.is_present() => drop(self.prompts.dequeued(prompt(line.content, line.origin))),
-            (_, "remove") => self.prompts.absorbed(prompt(line.content, line.origin), sink),
-            (_, "popAll") => self.prompts.withdrawn(),
+            UserText::Command(text) if follows_prompts(sink) && !self.awaits_reply => {
+                self.prompts.commanded(text, line.uuid, sink);
+            }
             _ => {}
         }
     }
-}
 
-fn assistant(line: &Line<'_>, message: &Message<'_>, given: &mut HashSet<u64>, sink: &mut Sink<'_>) {
-    if let Some(TextOrList::Text(text)) = &message.content {
-        sink.offer(Wanted::REPLIES, || Some(EventKind::Reply(text.clone())));
-    }
-    if given.len() >= MAX_REMEMBERED {
-        given.clear();
-    }
-    for (index, block) in message.blocks().enumerate() {
-        let name = || FixedState::default().hash_one((line.uuid.raw(), index, block.id.raw(), block.text.raw()));
-        if (sink.wants(Wanted::REPLIES) || sink.wants(Wanted::TOOLS)) && line.uuid.is_present() && !given.insert(name())
-        {
-            continue;
-        }
-        match block.r#type.word() {
-            "text" => sink.offer(Wanted::REPLIES, || block.text.string().map(EventKind::Reply)),
-            "tool_use" => sink.offer(Wanted::TOOLS, || {
-                let (name, input) = (block.name.text().unwrap_or_default(), block.input.raw().to_owned());
-                Some(EventKind::ToolCall(Box::new(ToolCall::new(block.id.word(), &name, input, line.cwd.string()))))
-            }),
-            _ => {}
+    /// Notes that the model was given something to answer.
+    fn put_to_model(&mut self, sink: &Sink<'_>) {
+        if sink.actor == Actor::Main {
+            self.awaits_reply = true;
+            self.prompts.forget_command();
         }
     }
-    sink.offer(Wanted::USAGE, || {
-        let counts = message.usage.0.as_ref().filter(|_| message.model.word() != "<synthetic>")?;
-        let count = |count: Json<'_>| count.number().unwrap_or(0);
-        let tokens = Tokens {
-            input: count(counts.input_tokens),
-            cache_read: count(counts.cache_read_input_tokens),
-            cache_write: count(counts.cache_creation_input_tokens),
-            output: count(counts.output_tokens),
+
+    fn assistant(&mut self, line: &Line<'_>, message: &Message<'_>, sink: &mut Sink<'_>) {
+        if sink.actor == Actor::Main {
+            self.awaits_reply = false;
+            self.prompts.answered(sink);
+        }
+        let plain = Block { text: message.content.text, ..Block::default() };
+        if plain.text.is_present() && self.is_new_block(Wanted::REPLIES, line, 0, &plain, sink) {
+            sink.reply(|| text_of(plain.text));
+        }
+        for (index, block) in message.content.items().enumerate() {
+            self.assistant_block(line, index, &block, sink);
+        }
+        if sink.wants(Wanted::USAGE) {
+            self.responses.read(line, message, sink);
+        }
+        let ending = match message.stop_reason.word() {
+            "end_turn" | "stop_sequence" => EventKind::TurnEnded,
+            "refusal" => EventKind::TurnFailed("the model declined to answer".into()),
+            _ => return,
         };
-        let response =
-            message.id.string().or_else(|| line.uuid.string()).unwrap_or_else(|| line.timestamp.raw().into());
-        Some(EventKind::Usage(Usage { response, alias: None, model: message.model.string(), tokens }))
-    });
-    if message.stop_reason.word() == "end_turn" {
-        sink.offer(Wanted::REPLIES, || Some(EventKind::TurnEnded));
+        if self.is_new_record(Wanted::REPLIES, line, sink) {
+            sink.push(ending);
+        }
     }
-}
 
-fn result(line: &Line<'_>, block: &Block<'_>, with_output: bool) -> EventKind {
-    let is_refusal = || {
-        let text = text_of(block.content);
-        line.tool_denial_kind.is_present() || REFUSALS.iter().any(|start| text.starts_with(start))
-    };
-    let status = match block.is_error.is_true() {
-        false => ToolStatus::Ok,
-        true if is_refusal() => ToolStatus::Refused,
-        true => ToolStatus::Error,
-    };
-    let output = with_output.then(|| text_of(block.content));
-    EventKind::ToolResult(ToolResult { id: block.tool_use_id.word().to_owned(), status, output })
+    fn assistant_block(&mut self, line: &Line<'_>, index: usize, block: &Block<'_>, sink: &mut Sink<'_>) {
+        match block.kind.word() {
+            "text" => {
+                if self.is_new_block(Wanted::REPLIES, line, index, block, sink) {
+                    sink.reply(|| text_of(block.text));
+                }
+            }
+            "tool_use" | "server_tool_use" | "mcp_tool_use" => {
+                if self.is_new_block(Wanted::TOOLS, line, index, block, sink) {
+                    self.calls.call(line, block, sink);
+                }
+            }
+            kind if kind.ends_with("_tool_result") => {
+                if self.is_new_block(Wanted::TOOLS, line, index, block, sink) {
+                    self.calls.server_result(block, sink);
+                }
+            }
+            "thinking" | "redacted_thinking" | "" => {}
+            kind => sink.unknown_part("assistant", kind),
+        }
+    }
+
+    /// A reply that Claude Code wrote itself. It cost nothing, and never shows that a turn was finished.
+    fn synthetic(&mut self, line: &Line<'_>, message: &Message<'_>, sink: &mut Sink<'_>) {
+        if !self.is_new_record(Wanted::REPLIES, line, sink) {
+            return;
+        }
+        let text = texts(message).collect::<String>();
+        if line.is_api_error.is_true() || FAILURES.iter().any(|start| text.starts_with(start)) {
+            sink.push(EventKind::TurnFailed(text));
+        } else if text.trim() != PLACEHOLDER {
+            sink.reply(|| text);
+        }
+    }
+
+    /// An attachment is context for the model, unless it holds a prompt that was typed while a tool ran.
+    fn attachment(&mut self, line: &Line<'_>, sink: &mut Sink<'_>) {
+        let attachment = &line.attachment;
+        if !attachment.prompt.is_present() {
+            return;
+        }
+        if attachment.kind.word() != "queued_command" {
+            return sink.unknown_part("attachment", attachment.kind.word());
+        }
+        let is_typed = matches!(attachment.command_mode.word(), "" | "prompt") && !attachment.is_meta.is_true();
+        if let Some(text) = self.queued_prompt(attachment.prompt, attachment.origin, sink)
+            && is_typed
+            && follows_prompts(sink)
+            && self.is_new_record(Wanted::PROMPTS, line, sink)
+        {
+            self.prompts.attached(text, sink);
+        }
+    }
+
+    fn queue_operation(&mut self, line: &Line<'_>, sink: &mut Sink<'_>) {
+        let prompt = self.queued_prompt(line.content, line.origin, sink);
+        match line.operation.word() {
+            "enqueue" | "dequeue" | "remove" | "popAll" if !follows_prompts(sink) => {}
+            "enqueue" => self.prompts.enqueued(prompt),
+            "dequeue" => self.prompts.taken_for_a_turn(),
+            // A version that gives its reason for a removal also writes the attachment.
+            "remove" if line.reason.is_present() => drop(self.prompts.dequeued(prompt)),
+            "remove" => self.prompts.absorbed(prompt, sink),
+            "popAll" => self.prompts.withdrawn(),
+            operation => sink.unknown_part("queue-operation", operation),
+        }
+    }
+
+    /// The text of what is in the queue, if a person typed it. A notice there may end a background job.
+    fn queued_prompt(&mut self, content: Json<'_>, origin: Json<'_>, sink: &mut Sink<'_>) -> Option<String> {
+        let has_media = content.raw().starts_with('[');
+        match classify(iter::once(text_of(content).into()), has_media, origin) {
+            UserText::Prompt(text) => Some(text),
+            UserText::Notice(text) => {
+                self.calls.notice(&text, sink);
+                None
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether events of the kind `what` are wanted, and the record as a whole has not given one before.
+    fn is_new_record(&mut self, what: Wanted, line: &Line<'_>, sink: &Sink<'_>) -> bool {
+        self.is_new_block(what, line, usize::MAX, &Block::default(), sink)
+    }
+
+    /// Whether events of the kind `what` are wanted, and this block of the record has not given one before.
+    fn is_new_block(
+        &mut self,
+        what: Wanted,
+        line: &Line<'_>,
+        index: usize,
+        block: &Block<'_>,
+        sink: &Sink<'_>,
+    ) -> bool {
+        if !sink.wants(what) {
+            return false;
+        }
+        if self.given.len() >= MAX_REMEMBERED {
+            self.given.clear();
+        }
+        let part = (line.uuid.raw(), index, block.id.or(block.tool_use_id).raw(), block.text.raw());
+        !line.uuid.is_present() || self.given.insert(stable_hash((what.bits(), part)))
+    }
 }
 
 impl Format for Transcript {
-    fn word(&self, value: &[u8], wanted: Wanted) -> Word {
-        let (names_record, serves) = match value {
-            b"user" => (true, Wanted::PROMPTS | Wanted::TOOLS),
-            b"tool_result" if !wanted.contains(Wanted::TOOLS) => {
-                return Word { names_record: false, interest: Interest::Overrules };
-            }
-            // An assistant's record names its type last, where a cut would lose it, and its message's type early.
-            b"message" => (true, Wanted::empty()),
-            b"assistant" => (false, Wanted::REPLIES | Wanted::USAGE),
-            b"tool_use" => (false, Wanted::TOOLS),
-            b"system" => (true, Wanted::REPLIES),
-            b"queue-operation" => (true, Wanted::PROMPTS),
-            b"queued_command" => (false, Wanted::PROMPTS),
-            b"custom-title" | b"ai-title" | b"summary" => (true, Wanted::TITLES),
-            b"relocated" => (true, Wanted::CONTEXT),
-            other => (other == b"attachment" || is_bookkeeping(other), Wanted::empty()),
-        };
-        word(names_record, serves, wanted)
-    }
-
-    fn parse(&mut self, line: &str, sink: &mut Sink<'_>) -> Option<Damage> {
-        jsonl::records(line, |record, origin, _| self.record(record, origin, sink))
+    fn parse<'a>(&mut self, line: &'a str, sink: &mut Sink<'a>) -> Option<Damage> {
+        jsonl::records(line, |record, origin, text| self.record(record, origin, text, sink))
     }
 
     fn duplicate(&self) -> Box<dyn Format> {
@@ -339,29 +366,22 @@ impl Format for Transcript {
     }
 }
 
-/// The format of `history.jsonl`, which logs what was typed in every interactive session.
-pub(super) fn logged_prompt(line: Json<'_>) -> Option<crate::LoggedPrompt> {
-    let mut text = line.get("display").string()?;
-    // Built-in commands and shell escapes are logged too, and look like custom commands.
-    let first_word = text.split_whitespace().next()?;
-    let is_command =
-        first_word.starts_with('!') || first_word.strip_prefix('/').is_some_and(|name| !name.contains('/'));
-    for (number, pasted) in line.get("pastedContents").entries() {
-        let start =
-            text.find(&format!("[Pasted text #{number} ")).or_else(|| text.find(&format!("[Pasted text #{number}]")));
-        if let (Some(start), Some(content)) = (start, pasted.get("content").text())
-            && let Some(len) = text[start..].find(']')
-        {
-            text.replace_range(start..=start + len, &content);
-        }
+/// Whether prompts are wanted, and the current record is of the main conversation.
+fn follows_prompts(sink: &Sink<'_>) -> bool {
+    sink.wants(Wanted::PROMPTS) && sink.actor == Actor::Main
+}
+
+/// The text of a message, block by block.
+fn texts<'a>(message: &Message<'a>) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
+    let blocks = message.content.items().map(|block| block.text);
+    iter::once(message.content.text).chain(blocks).filter_map(Json::text)
+}
+
+/// The text of `value` if it is not blank and differs from `latest`, which it then replaces.
+fn changed(latest: &mut String, value: Json<'_>) -> Option<String> {
+    if value.word().is_empty() || value.word() == latest {
+        return None;
     }
-    let at = line.get("timestamp").number().map(|millis| threadline_core::Time::from_millis(millis as i64));
-    Some(crate::LoggedPrompt {
-        id: line.get("sessionId").string(),
-        cwd: line.get("project").string(),
-        at,
-        text,
-        is_command,
-        line: 0,
-    })
+    value.word().clone_into(latest);
+    value.string()
 }

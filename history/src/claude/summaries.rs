@@ -15,8 +15,11 @@ use crate::{
     digest::{Extent, Scan, title_reach},
     memory::Memory,
     reader::Reader,
-    store::{Native, Request, Scope, Store},
+    store::{Native, Request, Scope, Store, is_before},
 };
+
+/// From this version on, no summary is written for a conversation.
+const SUMMARIES_ENDED: [u32; 3] = [2, 1, 358];
 
 /// One folder's summaries by the id of their leaf, and a checksum of those ids.
 #[derive(Default)]
@@ -42,7 +45,7 @@ impl Summaries {
         scanned().for_each(|(path, scan)| add(path, scan));
         // A look at one conversation has not seen its neighbours, whose first lines may hold its summary.
         if let Scope::Id { .. } = request.scope {
-            let old = scanned().filter(|(_, scan)| scan.digest.may_be_summarised && is_untitled(scan));
+            let old = scanned().filter(|(_, scan)| may_be_summarised(scan));
             let homes: Vec<_> = old.filter_map(|(path, _)| Some(path.parent()?.to_owned())).collect();
             let neighbours = transcripts_in(&homes, false, &mut Vec::new());
             let scans = parallel::map(&neighbours, |file| store.scan(&file.path, Extent::Outline, 0, request.progress));
@@ -56,7 +59,7 @@ impl Summaries {
         }
         let titles = parallel::map(read, |(native, scan)| {
             let (path, scan) = (&native.parts.first()?.0.path, scan.as_deref()?);
-            let leaves = folders.get(path.parent()?).filter(|_| scan.digest.may_be_summarised && is_untitled(scan))?;
+            let leaves = folders.get(path.parent()?).filter(|_| may_be_summarised(scan))?;
             let reach = if scan.is_whole { u64::MAX } else { title_reach(request.scan_limit(&native.session.id)) };
             let key = (leaves.1, reach);
             let find = |_: Option<&_>| Ok((key, last_leaf(store, path, leaves, reach, request)?));
@@ -70,8 +73,11 @@ impl Summaries {
     }
 }
 
-fn is_untitled(scan: &Scan) -> bool {
-    scan.digest.named.is_none() && scan.digest.generated.is_none() && !scan.digest.is_subagent()
+/// Whether a conversation has no better title, and began under a version that wrote summaries.
+fn may_be_summarised(scan: &Scan) -> bool {
+    let digest = &scan.digest;
+    let is_old = is_before(digest.first_version.as_deref().unwrap_or_default(), &SUMMARIES_ENDED);
+    is_old && digest.named.is_none() && digest.generated.is_none() && !digest.is_subagent()
 }
 
 fn last_leaf(
@@ -89,9 +95,9 @@ fn last_leaf(
     let mut reader = Reader::new(Input::open_stamped(path, request.progress)?, store.format(path));
     let len = reader.input.end();
     let mut lines = LinesBack::new(len.saturating_sub(reach.min(crate::digest::MAX_WINDOW))..len);
-    while let Some(line) = lines.next(&mut reader.input, None, 0).reading(path)? {
+    while let Some(line) = lines.next(&mut reader.input, 0).reading(path)? {
         if may_hold_leaf(line.bytes) {
-            reader.parse(line, Wanted::CONTEXT);
+            reader.parse(line, Wanted::RECORDS);
             let mut ids = reader
                 .events
                 .drain(..)

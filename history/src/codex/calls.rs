@@ -1,193 +1,253 @@
 //! Codex's tool calls, which a rollout can tell of twice: as the model's items and as completion events.
 //!
 //! The model's items are the calls. A completion event with the same id only adds how the call went. One with an
-//! id of its own is a tool that the JavaScript wrapper used, and has no other trace.
+//! id of its own is a tool that the JavaScript wrapper, a review or the person used.
 
 use foldhash::HashMap;
-use percent_encoding::percent_decode_str;
 use threadline_core::{jsonl::Json, text};
 
-use super::records::{Item, Payload};
+use super::{
+    completion::{Completion, Tool},
+    fields::Payload,
+    outcome::{self, Outcome},
+    wrapper::Scripts,
+};
 use crate::{
-    EventKind, FileAction, ToolCall, ToolResult, ToolStatus, Wanted,
-    reader::Sink,
+    ToolCall, ToolStatus,
+    sink::Sink,
     tools::{USER_SHELL, between, text_of},
 };
 
 /// How many calls are remembered. A command that runs on in the background completes long after its output.
 const MAX_REMEMBERED: usize = 100_000;
-/// An output's status is within this many characters of its start.
-const STATUS_REACH: usize = 240;
-const EXIT_CODES: &[&str] = &["Process exited with code ", "Exit code: "];
-const FAILURES: &[&str] = &["Script failed", "apply_patch verification failed", "failed to parse", "unsupported call"];
-const REFUSALS: &[&str] = &["rejected by user", "patch rejected", "command rejected", "aborted by user"];
+/// The tag of a person's own command is within this many characters of a message's start.
+const TAG_CHARS: usize = 240;
+/// The tool that runs JavaScript, which calls the other tools.
+const WRAPPER: &str = "exec";
+/// The name of a web search, and also its id. Only its event has a real one, and a fork's copy has no event.
+const WEB_SEARCH: &str = "web_search";
 
+/// The calls of one rollout.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Calls {
-    /// The calls that the model made, with the outcome that a completion event gave.
-    made: HashMap<String, Option<ToolStatus>>,
+    /// The calls that the model made, by id.
+    made: HashMap<String, Made>,
+    /// The id of the call that started each running command or script, by the name under which it is polled.
+    running: HashMap<String, String>,
+    scripts: Scripts,
     /// Whether a completion event has told of the person's own command, which a message then repeats.
     has_told_shell: bool,
+    /// Whether a completion event has told of a web search, which a model item with no id then repeats.
+    has_told_search: bool,
+}
+
+#[derive(Clone, Debug)]
+struct Made {
+    name: String,
+    /// The running command or script that it polls.
+    polls: Option<String>,
+    /// What a completion event has said so far.
+    status: ToolStatus,
+    has_output: bool,
 }
 
 impl Calls {
-    pub(super) fn model_item(&mut self, item: &Payload<'_>, cwd: &Option<String>, sink: &mut Sink<'_>) {
-        if !sink.wants(Wanted::TOOLS) {
+    /// Whether a model item of this type is a call or an output.
+    pub(super) fn reads(kind: &str) -> bool {
+        matches!(
+            kind,
+            "function_call"
+                | "custom_tool_call"
+                | "local_shell_call"
+                | "tool_search_call"
+                | "web_search_call"
+                | "image_generation_call"
+                | "function_call_output"
+                | "custom_tool_call_output"
+                | "tool_search_output"
+                | "message"
+        )
+    }
+
+    pub(super) fn model_item(&mut self, item: &Payload<'_>, cwd: Option<&str>, sink: &mut Sink<'_>) {
+        let id = item.call_id.or(item.id).word();
+        let call = |name: &str, input: Json<'_>| {
+            let input = input.text().map_or_else(|| input.raw().to_owned(), String::from);
+            ToolCall::new(id, name, input, cwd.map(str::to_owned))
+        };
+        match item.kind.word() {
+            "function_call" => self.called(call(&tool_name(item), item.arguments), sink),
+            "custom_tool_call" => {
+                let call = call(&tool_name(item), item.input);
+                self.called(ToolCall { is_wrapper: call.name == WRAPPER, ..call }, sink);
+            }
+            "local_shell_call" => self.called(call("local_shell", item.action), sink),
+            "tool_search_call" => self.called(call("tool_search", item.arguments), sink),
+            "web_search_call" if std::mem::take(&mut self.has_told_search) => {}
+            "web_search_call" => {
+                self.remember(&call(WEB_SEARCH, item.action), ToolStatus::Unknown, false);
+                sink.tool_call(ToolCall { id: WEB_SEARCH.into(), ..call(WEB_SEARCH, item.action) });
+                sink.tool_result(WEB_SEARCH, outcome::of_status(item.status), || None);
+            }
+            "image_generation_call" => {
+                self.ran_on_server(call("image_generation", item.revised_prompt), item.status, sink);
+            }
+            "tool_search_output" => {
+                sink.tool_result(id, outcome::of_status(item.status), || Some(item.tools.raw().to_owned()));
+            }
+            "message" => self.user_shell(item.content, cwd, sink),
+            // An output with no call is text that Codex gives the model, such as a goal.
+            _ if item.call_id.is_present() => self.output(id, item.output, sink),
+            _ => {}
+        }
+    }
+
+    /// Reads a completion event.
+    pub(super) fn completed(&mut self, event: &Completion<'_>, cwd: Option<&str>, sink: &mut Sink<'_>) {
+        let id = event.item.id.word();
+        let status = event.status();
+        if let Some(made) = self.made.get_mut(id) {
+            made.status = status;
+            if made.has_output {
+                sink.tool_ended(id, status);
+            }
             return;
         }
-        let (id, name) = (item.call_id.word(), item.name.text().unwrap_or_default());
-        let name = match item.namespace.word() {
-            server if server.starts_with("mcp__") => format!("{}__{name}", server.trim_end_matches('_')).into(),
-            _ => name,
-        };
-        let call = |name: &str, input: Json<'_>| {
-            ToolCall::new(id, name, input.text().map_or_else(|| input.raw().to_owned(), String::from), cwd.clone())
-        };
-        let call = match item.r#type.word() {
-            "function_call" => call(&name, item.arguments),
-            "custom_tool_call" => ToolCall { is_wrapper: name == "exec", ..call(&name, item.input) },
-            "local_shell_call" => call("local_shell", item.action),
-            "web_search_call" => return finished(call("web_search", item.action), ToolStatus::Ok, String::new, sink),
-            "function_call_output" | "custom_tool_call_output" => return self.output(id, item.output, sink),
-            "message" => return self.user_shell(item.content, cwd, sink),
-            _ => return,
-        };
+        // A subagent's activity with no call of its own is news of that subagent.
+        if event.tool == Tool::Collaboration && !event.item.tool.is_present() {
+            return;
+        }
+        let mut call = event.call(cwd);
+        let is_inner = id.starts_with("exec-");
+        if is_inner && let Some(given) = self.scripts.completed(&call) {
+            return sink.tool_ended(&given, status);
+        }
+        self.has_told_shell |= call.name == USER_SHELL;
+        self.has_told_search = event.tool == Tool::WebSearch && !is_inner;
+        self.remember(&call, status, true);
+        if self.has_told_search {
+            call.id = WEB_SEARCH.into();
+        }
+        let id = call.id.clone();
+        sink.tool_call(call);
+        sink.tool_result(&id, status, || event.output());
+    }
+
+    /// Gives the calls that still wait for their script to end.
+    pub(super) fn finish(&mut self, sink: &mut Sink<'_>) {
+        self.scripts.end_all(sink);
+    }
+
+    fn called(&mut self, call: ToolCall, sink: &mut Sink<'_>) {
+        self.remember(&call, ToolStatus::Unknown, false);
+        if call.is_wrapper {
+            self.scripts.begin(&call, sink);
+        }
+        sink.tool_call(call);
+    }
+
+    /// A call whose one record also says how it went. An event may have told of it already.
+    fn ran_on_server(&mut self, call: ToolCall, status: Json<'_>, sink: &mut Sink<'_>) {
+        let id = call.id.clone();
+        let status = outcome::of_status(status);
+        if self.made.contains_key(&id) {
+            return sink.tool_ended(&id, status);
+        }
+        self.remember(&call, status, true);
+        sink.tool_call(call);
+        sink.tool_result(&id, status, || None);
+    }
+
+    fn remember(&mut self, call: &ToolCall, status: ToolStatus, has_output: bool) {
+        if call.id.is_empty() {
+            return;
+        }
         if self.made.len() >= MAX_REMEMBERED {
             self.made.clear();
+            self.running.clear();
         }
-        self.made.insert(id.to_owned(), None);
-        sink.push(EventKind::ToolCall(Box::new(call)));
+        let polled = |key: &str| Json::of(&call.input).get(key).raw().trim_matches('"').to_owned();
+        let polls = match call.name.as_str() {
+            "write_stdin" => Some(running_name(false, &polled("session_id"))),
+            "wait" => Some(running_name(true, &polled("cell_id"))),
+            _ => None,
+        };
+        self.made.insert(call.id.clone(), Made { name: call.name.clone(), polls, status, has_output });
+    }
+
+    fn output(&mut self, id: &str, output: Json<'_>, sink: &mut Sink<'_>) {
+        let mut unknown = Made { name: String::new(), polls: None, status: ToolStatus::Unknown, has_output: false };
+        let made = self.made.get_mut(id).unwrap_or(&mut unknown);
+        made.has_output = true;
+        // Old versions wrap a command's output in JSON, with the exit code after it.
+        let envelope = output.word().starts_with(r#"{\"output\":"#).then(|| output.text()).flatten();
+        let envelope = Json::of(envelope.as_deref().unwrap_or_default());
+        let exit_code = envelope.get("metadata").get("exit_code");
+        let (outcome, text) = match exit_code.raw() {
+            "" => (outcome::of_output(&made.name, output), output),
+            code => (Outcome::Ended(outcome::of_exit_code(code)), envelope.get("output")),
+        };
+        let header_status = match outcome {
+            Outcome::Ended(status) => status,
+            Outcome::Running(_) => ToolStatus::Unknown,
+        };
+        let status = match (made.status, header_status) {
+            // An event calls a refused command `failed`, and only the output says why.
+            (ToolStatus::Error, ToolStatus::Refused) | (ToolStatus::Unknown, _) => header_status,
+            (stated, _) => stated,
+        };
+        let is_script = made.name == WRAPPER;
+        let polls = made.polls.take();
+        let mut is_running = false;
+        match (outcome, polls) {
+            (Outcome::Running(name), None) => {
+                is_running = status == ToolStatus::Unknown;
+                self.running.insert(running_name(is_script, &name), id.to_owned());
+            }
+            (Outcome::Running(_), Some(_)) => {}
+            (Outcome::Ended(_), None) => self.scripts.end(id, output, sink),
+            // A poll that failed in itself says nothing about what it asked after.
+            (Outcome::Ended(_), Some(_)) if !outcome::reports_end(output) => {}
+            (Outcome::Ended(status), Some(name)) => {
+                if let Some(started_by) = self.running.remove(&name) {
+                    self.scripts.end(&started_by, output, sink);
+                    sink.tool_ended(&started_by, status);
+                }
+            }
+        }
+        sink.any_tool_result(id, status, is_running, || Some(text_of(text)));
     }
 
     /// Old versions record a command that the person ran only in the message that tells the model of it.
-    fn user_shell(&mut self, content: Json<'_>, cwd: &Option<String>, sink: &mut Sink<'_>) {
-        let is_one = text::head(content.raw(), STATUS_REACH).contains(r#""<user_shell_command>"#);
+    fn user_shell(&mut self, content: Json<'_>, cwd: Option<&str>, sink: &mut Sink<'_>) {
+        let is_one = text::head(content.raw(), TAG_CHARS).contains(r#""<user_shell_command>"#);
         if !is_one || std::mem::take(&mut self.has_told_shell) {
             return;
         }
         let told = text_of(content);
         let [command, result] = ["command", "result"].map(|tag| between(&told, tag).unwrap_or_default().trim());
-        let call = ToolCall::new(USER_SHELL, USER_SHELL, command.to_owned(), cwd.clone());
-        finished(ToolCall { command: Some(command.to_owned()), ..call }, by_heading(result), || result.into(), sink);
-    }
-
-    fn output(&self, id: &str, output: Json<'_>, sink: &mut Sink<'_>) {
-        // Old versions wrap a command's output in JSON, with the exit code after it.
-        let wrapped = output.word().starts_with(r#"{\"output\":"#).then(|| output.text()).flatten();
-        let wrapped = Json::of(wrapped.as_deref().unwrap_or_default());
-        let status =
-            self.made.get(id).copied().flatten().unwrap_or_else(|| match wrapped.get("metadata").get("exit_code") {
-                code if code.is_present() => by_exit_code(code.raw()),
-                _ => by_heading(output.raw()),
-            });
-        let output = sink
-            .wants(Wanted::OUTPUT)
-            .then(|| text_of(if wrapped.is_present() { wrapped.get("output") } else { output }));
-        sink.push(EventKind::ToolResult(ToolResult { id: id.to_owned(), status, output }));
-    }
-
-    /// A legacy rollout's completion event.
-    pub(super) fn ended(&mut self, event: &Payload<'_>) {
-        if let Some(status) = self.made.get_mut(event.call_id.word()) {
-            let has_failed = event.result.get("Err").is_present() || event.result.get("Ok").get("isError").is_true();
-            *status = if has_failed { Some(ToolStatus::Error) } else { by_status(event.status) };
-        }
-    }
-
-    /// A paginated rollout's completion event.
-    pub(super) fn completed(&mut self, item: &Item<'_>, cwd: &Option<String>, sink: &mut Sink<'_>) {
-        if !sink.wants(Wanted::TOOLS) {
-            return;
-        }
-        let status = match by_status(item.status) {
-            Some(ToolStatus::Ok) | None if item.exit_code.is_present() => Some(by_exit_code(item.exit_code.raw())),
-            status => status,
+        let call = ToolCall::new(USER_SHELL, USER_SHELL, command.to_owned(), cwd.map(str::to_owned));
+        sink.tool_call(ToolCall { command: Some(command.to_owned()), ..call });
+        let status = match outcome::of_text(result) {
+            Outcome::Ended(status) => status,
+            Outcome::Running(_) => ToolStatus::Unknown,
         };
-        if let Some(known) = self.made.get_mut(item.id.word()) {
-            return *known = status;
+        sink.tool_result(USER_SHELL, status, || Some(result.to_owned()));
+    }
+}
+
+/// A tool's name, with its MCP server's before it.
+fn tool_name(item: &Payload<'_>) -> String {
+    let name = item.name.text().unwrap_or_default();
+    match item.namespace.word() {
+        server if server.starts_with("mcp__") => {
+            format!("{}__{}", server.trim_end_matches('_'), name.trim_start_matches('_'))
         }
-        let status = status.unwrap_or(ToolStatus::Unknown);
-        let call = |name: &str, input: Json<'_>| ToolCall {
-            id: item.id.word().to_owned(),
-            name: name.to_owned(),
-            input: input.raw().to_owned(),
-            cwd: item.cwd.text().map(|cwd| path_of(&cwd)).or_else(|| cwd.clone()),
-            ..ToolCall::default()
-        };
-        match item.r#type.word() {
-            "CommandExecution" => {
-                self.has_told_shell = item.source.word() == "user_shell";
-                let mut call = call(if self.has_told_shell { USER_SHELL } else { "exec_command" }, item.command);
-                call.run(item.command);
-                finished(call, status, || text_of(item.aggregated_output), sink);
-            }
-            "FileChange" => {
-                let mut call = call("apply_patch", item.changes);
-                item.changes.entries().into_iter().for_each(|(path, change)| add_change(&mut call, &path, change));
-                finished(call, status, || text_of(item.stdout) + &text_of(item.stderr), sink);
-            }
-            "McpToolCall" => {
-                let call = call(&format!("mcp__{}__{}", text_of(item.server), text_of(item.tool)), item.arguments);
-                finished(
-                    call,
-                    status,
-                    || text_of(item.result.get("content")) + &text_of(item.error.get("message")),
-                    sink,
-                );
-            }
-            _ => {}
-        }
+        _ => name.into_owned(),
     }
 }
 
-fn add_change(call: &mut ToolCall, path: &str, change: Json<'_>) {
-    let action = match change.get("type").word() {
-        "add" => FileAction::Write,
-        "delete" => FileAction::Delete,
-        _ => FileAction::Edit,
-    };
-    call.change(path, action);
-    if let Some(destination) = change.get("move_path").string() {
-        call.move_last_to(&destination);
-    }
-}
-
-fn finished(call: ToolCall, status: ToolStatus, output: impl FnOnce() -> String, sink: &mut Sink<'_>) {
-    let result = ToolResult { id: call.id.clone(), status, output: sink.wants(Wanted::OUTPUT).then(output) };
-    sink.push(EventKind::ToolCall(Box::new(call)));
-    sink.push(EventKind::ToolResult(result));
-}
-
-fn by_status(status: Json<'_>) -> Option<ToolStatus> {
-    match status.word() {
-        "completed" => Some(ToolStatus::Ok),
-        "failed" => Some(ToolStatus::Error),
-        "declined" => Some(ToolStatus::Refused),
-        _ => None,
-    }
-}
-
-fn by_exit_code(code: &str) -> ToolStatus {
-    if code.starts_with('0') { ToolStatus::Ok } else { ToolStatus::Error }
-}
-
-/// Reads the lines that Codex puts before `Output:`, without decoding what may be megabytes after them.
-fn by_heading(output: &str) -> ToolStatus {
-    let start = text::head(output, STATUS_REACH);
-    let heading = start.split_once("Output:").map_or(start, |(heading, _)| heading);
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| heading.contains(phrase));
-    match EXIT_CODES.iter().find_map(|label| heading.split_once(label)) {
-        Some((_, code)) => by_exit_code(code),
-        None if says(REFUSALS) => ToolStatus::Refused,
-        None if says(FAILURES) => ToolStatus::Error,
-        None if says(&["Process running with session"]) => ToolStatus::Unknown,
-        None => ToolStatus::Ok,
-    }
-}
-
-/// A directory that may be given as a `file:` URL.
-fn path_of(cwd: &str) -> String {
-    let Some(path) = cwd.strip_prefix("file://") else { return cwd.to_owned() };
-    let path = if matches!(path.as_bytes(), [b'/', _, b':', ..]) { &path[1..] } else { path };
-    percent_decode_str(path).decode_utf8_lossy().into_owned()
+/// Scripts and commands are numbered apart.
+fn running_name(is_script: bool, id: &str) -> String {
+    format!("{} {id}", if is_script { "script" } else { "command" })
 }

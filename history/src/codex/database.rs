@@ -12,7 +12,8 @@ use rusqlite::{Connection, OpenFlags};
 use threadline_core::{
     Finding, IoContext, Progress,
     file::{self, Stamp},
-    jsonl::{self, Json, Lines},
+    json_object,
+    jsonl::{self, Lines},
     text, windows_path,
 };
 
@@ -74,8 +75,8 @@ impl Hints {
         let read = |_: Option<&_>| {
             let (mut input, mut names) = (Input::open_stamped(&path, progress)?, HashMap::default());
             let mut lines = Lines::new(0..input.end());
-            while let Some(line) = lines.next(&mut input, None).reading(&path)? {
-                jsonl::records(&text::lossy(line.bytes), |entry: Name<'_>, _, _| {
+            while let Some(line) = lines.next(&mut input).reading(&path)? {
+                jsonl::records(&text::lossy(line.bytes), |entry: &Name<'_>, _, _| {
                     names.extend(entry.id.string().zip(entry.thread_name.text().map(|name| title(&name))));
                 });
             }
@@ -85,11 +86,8 @@ impl Hints {
     }
 }
 
-#[derive(Default, serde::Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-struct Name<'a> {
-    id: Json<'a>,
-    thread_name: Json<'a>,
+json_object! {
+    struct Name<'a> { "id" => id, "thread_name" => thread_name }
 }
 
 fn stamps(folder: &Path) -> Option<Stamps> {

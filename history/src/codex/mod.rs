@@ -1,9 +1,17 @@
 //! Codex's store: rollouts filed by date, one or more for each thread.
 
 mod calls;
+mod completion;
 mod database;
+mod fields;
+mod outcome;
+mod prompts;
 mod records;
 mod rollouts;
+mod script;
+mod types;
+mod usage;
+mod wrapper;
 
 use std::{
     path::{Path, PathBuf},
@@ -132,8 +140,10 @@ impl Codex {
             }
             let Some((file, earlier)) = found else { break };
             let (session, digest) = (&mut native.session, &earlier.digest);
-            session.turns =
-                session.turns.filter(|_| earlier.is_whole).map(|turns| turns.saturating_add(digest.prompts));
+            session.turns = session
+                .turns
+                .filter(|_| earlier.is_whole)
+                .map(|turns| turns.saturating_add(digest.prompts.in_effect()));
             session.title = digest.first_prompt.clone().or(session.title.take());
             if file.file.id == session.id {
                 session.created_at = digest.first_at.or(session.created_at);
@@ -213,7 +223,9 @@ impl Store for Codex {
 
     fn outline(&self, file: &TranscriptFile, progress: &Progress) -> Result<Outline> {
         let scan = self.scan(&file.path, Depth { seek_move: true, ..Depth::new(Extent::Outline, 0) }, progress)?;
-        let copied_from = scan.digest.header.as_ref().and_then(|header| header.parent.clone());
+        // A subagent can start with a copy of its parent without saying that it is a fork.
+        let copied_from =
+            scan.digest.header.as_ref().and_then(|header| header.forked_from.clone().or(header.parent.clone()));
         Ok(Outline { scope: file.id.clone(), copied_from, ..Outline::new(&scan) })
     }
 
@@ -222,7 +234,7 @@ impl Store for Codex {
     }
 
     fn logged_prompt(&self, line: Json<'_>) -> Option<LoggedPrompt> {
-        records::logged_prompt(line)
+        prompts::logged_prompt(line)
     }
 
     /// The lock file outlives a crash, so only the lock itself counts.

@@ -1,126 +1,34 @@
 //! Codex's rollout lines, in all three generations.
 
-use foldhash::HashMap;
-use serde::Deserialize;
-use threadline_core::{
-    Time,
-    jsonl::{self, Damage, Json, Object, Origin, Word},
-};
+use threadline_core::jsonl::{self, Damage, Json, Origin};
 
-use super::calls::Calls;
+use super::{
+    calls::Calls,
+    completion::{Completion, Tool},
+    fields::{Item, Line, Meta, MetaLine, Payload},
+    prompts, types,
+    usage::UsageTracker,
+};
 use crate::{
-    EventKind, Header, LoggedPrompt, Record, Sender, Tokens, Usage, Wanted,
+    EventKind, Header, Record, Sender, Title, Tokens, Wanted,
     event::{Base, Generation},
-    reader::{Format, Sink, word},
+    reader::Format,
+    sink::{Actor, Sink},
     tools::{between, text_of},
 };
 
+const ENVIRONMENT: &str = "<environment_context>";
 /// How text starts that Codex itself sends in the person's role.
 const INJECTED: &[&str] = &[
-    "<environment_context>",
+    ENVIRONMENT,
     "<user_instructions>",
     "# AGENTS.md instructions",
     "<user_shell_command>",
     "<turn_aborted>",
     "<subagent_notification>",
+    "<codex_internal_context",
+    "<user_action>",
 ];
-
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-struct Line<'a> {
-    r#type: Json<'a>,
-    timestamp: Json<'a>,
-    ordinal: Json<'a>,
-    payload: Object<Payload<'a>>,
-}
-
-/// The fields of every payload that is read. A bare rollout has them at the top of the line.
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-pub(super) struct Payload<'a> {
-    pub(super) r#type: Json<'a>,
-    id: Json<'a>,
-    record_type: Json<'a>,
-    cwd: Json<'a>,
-    git: Json<'a>,
-    source: Json<'a>,
-    agent_path: Json<'a>,
-    agent_nickname: Json<'a>,
-    forked_from_id: Json<'a>,
-    history_mode: Json<'a>,
-    history_base: Json<'a>,
-    subagent_history_start_ordinal: Json<'a>,
-    thread_settings: Json<'a>,
-    model: Json<'a>,
-    role: Json<'a>,
-    kind: Json<'a>,
-    pub(super) content: Json<'a>,
-    message: Json<'a>,
-    num_turns: Json<'a>,
-    item: Object<Item<'a>>,
-    info: Object<Info<'a>>,
-    response_id: Json<'a>,
-    usage: Object<Counts<'a>>,
-    thread_token_usage: Object<Counts<'a>>,
-    pub(super) call_id: Json<'a>,
-    pub(super) name: Json<'a>,
-    pub(super) namespace: Json<'a>,
-    pub(super) arguments: Json<'a>,
-    pub(super) input: Json<'a>,
-    pub(super) action: Json<'a>,
-    pub(super) output: Json<'a>,
-    pub(super) status: Json<'a>,
-    pub(super) result: Json<'a>,
-}
-
-/// What `item_completed` holds.
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-pub(super) struct Item<'a> {
-    pub(super) r#type: Json<'a>,
-    pub(super) id: Json<'a>,
-    content: Json<'a>,
-    pub(super) command: Json<'a>,
-    pub(super) cwd: Json<'a>,
-    pub(super) source: Json<'a>,
-    pub(super) status: Json<'a>,
-    pub(super) exit_code: Json<'a>,
-    pub(super) aggregated_output: Json<'a>,
-    pub(super) changes: Json<'a>,
-    pub(super) stdout: Json<'a>,
-    pub(super) stderr: Json<'a>,
-    pub(super) server: Json<'a>,
-    pub(super) tool: Json<'a>,
-    pub(super) arguments: Json<'a>,
-    pub(super) result: Json<'a>,
-    pub(super) error: Json<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-struct Info<'a> {
-    total_token_usage: Object<Counts<'a>>,
-    last_token_usage: Object<Counts<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-struct Counts<'a> {
-    input_tokens: Json<'a>,
-    cached_input_tokens: Json<'a>,
-    cache_write_input_tokens: Json<'a>,
-    output_tokens: Json<'a>,
-}
-
-impl Counts<'_> {
-    /// Codex's input count includes what was cached.
-    fn tokens(&self) -> Tokens {
-        let [input, cache_read, cache_write, output] =
-            [self.input_tokens, self.cached_input_tokens, self.cache_write_input_tokens, self.output_tokens]
-                .map(|count| count.number().unwrap_or(0));
-        Tokens { input: input.saturating_sub(cache_read).saturating_sub(cache_write), cache_read, cache_write, output }
-    }
-}
 
 /// The format of one Codex rollout.
 #[derive(Clone, Debug, Default)]
@@ -129,78 +37,96 @@ pub(super) struct Rollout {
     /// Whether its records have payloads. A bare message is then only the inside of a cut record.
     is_wrapped: bool,
     is_subagent: bool,
+    /// Whether earlier history is in another file.
+    has_base: bool,
     /// Below this ordinal, a subagent's model items are copies of its parent's.
     own_from: u64,
     cwd: Option<String>,
     model: Option<String>,
+    /// The objective of the latest goal, as it is spelled.
+    goal: Option<String>,
+    review: Option<Review>,
     calls: Calls,
-    /// Whether this turn has had a `token_usage_record`, which its `token_count` events then only echo.
-    has_usage_records: bool,
+    usage: UsageTracker,
+}
+
+/// A review in progress. It runs as a subagent, whose calls and counts this rollout may repeat.
+#[derive(Clone, Copy, Debug)]
+struct Review {
+    /// This thread's own running total.
     total: Option<Tokens>,
-    /// How often each running total was seen. Some versions start again from zero at each resume.
-    totals_seen: HashMap<String, u32>,
 }
 
 impl Rollout {
-    fn line(&mut self, text: &str, line: Line<'_>, origin: Origin, sink: &mut Sink<'_>) {
-        sink.set_time(line.timestamp);
-        sink.by_subagent = self.is_subagent;
+    /// Gives the events of the record `line`, whose JSON is `text`.
+    fn line<'a>(&mut self, line: &Line<'a>, origin: Origin, text: &'a str, sink: &mut Sink<'a>) {
+        sink.begin_record(Json::default(), line.timestamp);
+        sink.actor = self.own_actor();
         let is_first = !std::mem::replace(&mut self.has_begun, true);
-        let (kind, is_bare) = (line.r#type.word(), line.payload.0.is_none());
-        let payload = line.payload.0.unwrap_or_else(|| serde_json::from_str(text).unwrap_or_default());
-        self.is_wrapped |= !is_bare;
+        self.is_wrapped |= line.payload.is_some();
         let is_copy = line.ordinal.number().is_some_and(|ordinal| ordinal < self.own_from);
-        match kind {
-            "session_meta" if is_first && !is_bare && origin == Origin::Intact => self.open(&payload, None, sink),
-            "" if is_first && payload.id.is_present() => self.open(&payload, Some(Generation::Bare), sink),
-            "turn_context" => self.settle(payload.cwd, payload.model, sink),
-            "event_msg" => self.event(&payload, sink),
-            "token_usage_record" => self.usage_record(&payload, sink),
-            "response_item" if is_copy => {}
-            "response_item" => self.calls.model_item(&payload, &self.cwd, sink),
-            "message" if is_bare && !self.is_wrapped => self.bare_message(&payload, sink),
-            _ if is_record(kind.as_bytes()) || payload.record_type.is_present() || origin == Origin::Salvaged => {}
-            _ if is_bare && (kind == "reasoning" || kind.contains("_call")) => {
-                self.calls.model_item(&payload, &self.cwd, sink)
+        match (line.kind.word(), &line.payload) {
+            ("session_meta", Some(_)) if is_first && origin == Origin::Intact => {
+                self.open(&Json::fields_of::<MetaLine<'_>>(text).payload, None, sink);
             }
-            _ => sink.unknown(kind),
+            ("event_msg", Some(event)) => self.event(event, text, sink),
+            ("response_item", Some(_)) if is_copy => {}
+            ("response_item", Some(item)) => self.model_item(item, sink),
+            ("turn_context", Some(context)) => self.apply_settings(context.cwd, context.model, sink),
+            ("token_usage_record", _) => {
+                sink.offer(Wanted::USAGE, || self.usage.record(text, self.model.as_deref()).map(EventKind::Usage));
+            }
+            (kind, _) if types::is_ignored_record(kind) => {}
+            // What is left of a cut record can look like a record of any type.
+            _ if origin == Origin::Salvaged && self.is_wrapped => {}
+            (_, None) if !self.is_wrapped => self.bare_line(text, is_first, sink),
+            (kind, _) => sink.unknown(kind),
         }
+        sink.actor = self.own_actor();
         let record = Record { is_conversation: true, is_salvaged: origin == Origin::Salvaged, ..Record::default() };
-        sink.offer(Wanted::CONTEXT, || Some(EventKind::Record(record)));
+        sink.offer(Wanted::RECORDS, || Some(EventKind::Record(record)));
     }
 
-    fn open(&mut self, meta: &Payload<'_>, generation: Option<Generation>, sink: &mut Sink<'_>) {
+    fn own_actor(&self) -> Actor {
+        if self.is_subagent { Actor::Subagent } else { Actor::Main }
+    }
+
+    fn open(&mut self, meta: &Meta<'_>, generation: Option<Generation>, sink: &mut Sink<'_>) {
         let spawn = meta.source.get("subagent");
-        self.is_subagent = spawn.is_present();
-        self.own_from = meta.subagent_history_start_ordinal.number().unwrap_or(0);
+        self.is_subagent = spawn.is_present() || meta.source.get("internal").is_present();
+        self.has_base = meta.history_base.is_present();
         self.cwd = meta.cwd.string();
-        // Migration gives a subagent's whole file as inherited, though none of it is.
-        if !meta.forked_from_id.is_present() {
-            self.own_from = 0;
+        // Migration gives a subagent's whole file as inherited, though none of it is unless it was forked.
+        if meta.forked_from_id.is_present() {
+            self.own_from = meta.subagent_history_start_ordinal.number().unwrap_or(0);
         }
-        let base = |base: Json<'_>| {
-            Some(Base { rollout: base.get("thread_id").string()?, len: base.get("end_byte_offset").number()? })
-        };
-        let header = Header {
+        if !sink.wants(Wanted::CONTEXT) {
+            return;
+        }
+        let root = meta.session_id.string().filter(|root| root != meta.id.word());
+        let spawned_by = spawn.get("thread_spawn").get("parent_thread_id").or(meta.parent_thread_id).string().or(root);
+        let base = meta.history_base.get("thread_id").string().zip(meta.history_base.get("end_byte_offset").number());
+        sink.push(EventKind::Opened(Box::new(Header {
             id: meta.id.string(),
             cwd: self.cwd.clone(),
             branch: meta.git.get("branch").string(),
             is_subagent: self.is_subagent,
-            nickname: meta.agent_path.string().or_else(|| meta.agent_nickname.string()),
-            parent: spawn.get("thread_spawn").get("parent_thread_id").string().or_else(|| meta.forked_from_id.string()),
+            nickname: meta.agent_path.or(meta.agent_nickname).string(),
+            parent: spawned_by.filter(|_| self.is_subagent),
+            forked_from: meta.forked_from_id.string(),
             generation: generation.unwrap_or(match meta.history_mode.word() {
                 "" | "legacy" => Generation::Legacy,
                 "paginated" => Generation::Paginated,
                 _ => Generation::Unknown,
             }),
-            base: base(meta.history_base),
+            base: base.map(|(rollout, len)| Base { rollout, len }),
             host: None,
-        };
-        sink.offer(Wanted::CONTEXT, || Some(EventKind::Opened(Box::new(header))));
+        })));
+        sink.offer(Wanted::CONTEXT, || meta.cli_version.string().map(EventKind::Version));
     }
 
-    /// The settings from here on.
-    fn settle(&mut self, cwd: Json<'_>, model: Json<'_>, sink: &mut Sink<'_>) {
+    /// Notes the directory and the model that apply from here on.
+    fn apply_settings(&mut self, cwd: Json<'_>, model: Json<'_>, sink: &mut Sink<'_>) {
         self.model = model.string().or(self.model.take());
         self.moved(cwd.string(), sink);
     }
@@ -210,128 +136,172 @@ impl Rollout {
         self.cwd = cwd.or(self.cwd.take());
     }
 
+    fn model_item(&mut self, item: &Payload<'_>, sink: &mut Sink<'_>) {
+        let kind = item.kind.word();
+        // A rollout can end before `task_complete`, and old ones never have it.
+        if item.phase.word() == "final_answer" {
+            self.end_turn(EventKind::TurnEnded, sink);
+        }
+        if !Calls::reads(kind) {
+            if !types::is_ignored_model_item(kind) {
+                sink.unknown_part("response_item", kind);
+            }
+        } else if sink.wants(Wanted::TOOLS) {
+            self.calls.model_item(item, self.cwd.as_deref(), sink);
+        }
+    }
+
     /// Each message is both an event and a model item. Only the event says that a person sent it.
-    fn event(&mut self, event: &Payload<'_>, sink: &mut Sink<'_>) {
-        match (event.r#type.word(), &event.item.0) {
-            ("user_message", _) if matches!(event.kind.word(), "environment_context" | "user_instructions") => {}
-            ("user_message", _) => self.prompt(event.message, sink),
-            ("agent_message", _) => reply(event.message, sink),
-            ("item_completed", Some(item)) => match item.r#type.word() {
-                "UserMessage" => self.prompt(item.content, sink),
-                "AgentMessage" => reply(item.content, sink),
-                _ => self.calls.completed(item, &self.cwd, sink),
-            },
-            ("patch_apply_end" | "mcp_tool_call_end" | "exec_command_end", _) => self.calls.ended(event),
-            ("thread_settings_applied", _) => {
-                self.settle(event.thread_settings.get("cwd"), event.thread_settings.get("model"), sink);
+    fn event(&mut self, event: &Payload<'_>, line: &str, sink: &mut Sink<'_>) {
+        let payload = || Json::of(line).get("payload");
+        match event.kind.word() {
+            "token_count" if sink.wants(Wanted::USAGE) => self.token_count(event.info, sink),
+            "token_count" => {}
+            "item_completed" => self.item(event.item.parse(), sink),
+            "user_message" if matches!(event.message_kind.word(), "environment_context" | "user_instructions") => {}
+            "user_message" => self.prompt(event.message, sink),
+            "agent_message" => sink.reply(|| text_of(event.message)),
+            "task_started" | "turn_started" => {
+                // A script that is still running was cut off with the turn before.
+                self.calls.finish(sink);
+                self.usage.begin_turn();
             }
-            ("thread_rolled_back", _) => {
-                let count = event.num_turns.number().and_then(|count| count.try_into().ok());
-                sink.offer(Wanted::PROMPTS, || count.map(EventKind::Rewound));
+            "task_complete" | "turn_complete" if event.error.is_present() => {
+                self.fail(event.error.get("message"), sink)
             }
-            ("task_started", _) => self.has_usage_records = false,
-            ("task_complete", _) => sink.offer(Wanted::REPLIES, || Some(EventKind::TurnEnded)),
-            ("token_count", _) => sink.offer(Wanted::USAGE, || self.token_count(event.info.0.as_ref()?)),
-            _ => {}
-        }
-    }
-
-    fn prompt(&self, content: Json<'_>, sink: &mut Sink<'_>) {
-        if sink.wants(Wanted::PROMPTS) {
-            sink.prompt(text_of(content), if self.is_subagent { Sender::Parent } else { Sender::Person });
-        }
-    }
-
-    /// The first generation has no events, and names its directory only in what it tells the model.
-    fn bare_message(&mut self, message: &Payload<'_>, sink: &mut Sink<'_>) {
-        match message.role.word() {
-            "assistant" => reply(message.content, sink),
-            "user" => match text_of(message.content) {
-                text if text.starts_with(INJECTED[0]) => self.moved(between(&text, "cwd").map(str::to_owned), sink),
-                text if INJECTED.iter().any(|start| text.starts_with(start)) => {}
-                text => sink.prompt(text, Sender::Person),
+            "task_complete" | "turn_complete" => self.end_turn(EventKind::TurnEnded, sink),
+            "turn_aborted" => self.end_turn(EventKind::TurnInterrupted, sink),
+            "error" => self.fail(event.message, sink),
+            "entered_review_mode" => self.begin_review(),
+            "exited_review_mode" => self.end_review(),
+            "thread_goal_updated" => self.goal(payload(), sink),
+            "thread_settings_applied" => {
+                let settings = payload().get("thread_settings");
+                self.apply_settings(settings.get("cwd"), settings.get("model"), sink);
+            }
+            "thread_name_updated" => sink
+                .offer(Wanted::TITLES, || Some(EventKind::Title(Title::Named(text_of(payload().get("thread_name")))))),
+            "thread_rolled_back" => sink.offer(Wanted::PROMPTS, || {
+                Some(EventKind::Rewound(payload().get("num_turns").number()?.try_into().ok()?))
+            }),
+            kind => match Tool::of(kind) {
+                Some(tool) if sink.wants(Wanted::TOOLS) => self.completed(tool, payload().parse(), sink),
+                None if !types::is_ignored_event(kind) => sink.unknown_part("event_msg", kind),
+                _ => {}
             },
-            _ => {}
         }
     }
 
-    fn usage_record(&mut self, record: &Payload<'_>, sink: &mut Sink<'_>) {
-        self.has_usage_records = true;
-        sink.offer(Wanted::USAGE, || {
-            let alias = record.thread_token_usage.0.as_ref().map(|total| running_total(total.tokens()));
-            let response = record.response_id.string().or_else(|| alias.clone())?;
-            let model = record.model.string().or_else(|| self.model.clone());
-            Some(EventKind::Usage(Usage { response, alias, model, tokens: record.usage.0.as_ref()?.tokens() }))
-        });
+    /// Reads the item of an `item_completed` event.
+    fn item(&mut self, item: Item<'_>, sink: &mut Sink<'_>) {
+        match item.kind.word() {
+            "UserMessage" => self.prompt(item.content, sink),
+            "AgentMessage" => sink.reply(|| text_of(item.content)),
+            "Plan" => sink.reply(|| text_of(item.text)),
+            "EnteredReviewMode" => self.begin_review(),
+            "ExitedReviewMode" => self.end_review(),
+            kind => match Tool::of(kind) {
+                Some(tool) if sink.wants(Wanted::TOOLS) => self.completed(tool, item, sink),
+                None if !types::is_ignored_item(kind) => sink.unknown_part("item_completed", kind),
+                _ => {}
+            },
+        }
     }
 
-    /// These events repeat, so only one that changes the running total is a response. That total also names it.
-    fn token_count(&mut self, info: &Info<'_>) -> Option<EventKind> {
-        let total = info.total_token_usage.0.as_ref()?.tokens();
-        if self.total.replace(total) == Some(total) || self.has_usage_records || total.total() == 0 {
-            return None;
+    fn completed(&mut self, tool: Tool, item: Item<'_>, sink: &mut Sink<'_>) {
+        if self.review.is_some() {
+            sink.actor = Actor::EchoedSubagent;
         }
-        let mut response = running_total(total);
-        let seen = self.totals_seen.entry(response.clone()).or_default();
-        *seen += 1;
-        if *seen > 1 {
-            response = format!("{response}#{seen}");
-        }
-        let tokens = info.last_token_usage.0.as_ref()?.tokens();
-        Some(EventKind::Usage(Usage { response, alias: None, model: self.model.clone(), tokens }))
+        self.calls.completed(&Completion { tool, item }, self.cwd.as_deref(), sink);
     }
-}
 
-fn running_total(total: Tokens) -> String {
-    format!("total-{}-{}-{}", total.input, total.cache_read, total.output)
-}
+    fn token_count(&mut self, info: Json<'_>, sink: &mut Sink<'_>) {
+        if self.review.is_some() {
+            sink.actor = Actor::EchoedSubagent;
+        }
+        sink.offer(Wanted::USAGE, || self.usage.token_count(info, self.model.as_deref()).map(EventKind::Usage));
+    }
 
-fn reply(content: Json<'_>, sink: &mut Sink<'_>) {
-    sink.offer(Wanted::REPLIES, || Some(text_of(content)).filter(|text| !text.trim().is_empty()).map(EventKind::Reply));
-}
+    fn begin_review(&mut self) {
+        self.end_review();
+        self.review = Some(Review { total: self.usage.begin_review() });
+    }
 
-fn is_record(kind: &[u8]) -> bool {
-    matches!(
-        kind,
-        b"session_meta"
-            | b"turn_context"
-            | b"event_msg"
-            | b"response_item"
-            | b"token_usage_record"
-            | b"compacted"
-            | b"world_state"
-            | b"inter_agent_communication_metadata"
-    )
+    fn end_review(&mut self) {
+        if let Some(review) = self.review.take() {
+            self.usage.end_review(review.total);
+        }
+    }
+
+    fn fail(&mut self, message: Json<'_>, sink: &mut Sink<'_>) {
+        let message = message.string().unwrap_or_else(|| "the turn failed".into());
+        self.end_turn(EventKind::TurnFailed(message), sink);
+    }
+
+    fn end_turn(&mut self, ending: EventKind, sink: &mut Sink<'_>) {
+        self.end_review();
+        self.calls.finish(sink);
+        sink.end_turn(ending);
+    }
+
+    fn prompt(&mut self, content: Json<'_>, sink: &mut Sink<'_>) {
+        let text = prompts::typed_text(content, sink);
+        self.give_prompt(text, sink);
+    }
+
+    fn give_prompt(&mut self, text: String, sink: &mut Sink<'_>) {
+        let sender = if self.is_subagent { Sender::Parent } else { Sender::Person };
+        sink.offer(Wanted::PROMPTS, || Some(EventKind::Prompt(prompts::prompt(text, sender))));
+    }
+
+    /// `/goal TEXT` writes no prompt. The event repeats whenever the goal's status changes.
+    fn goal(&mut self, event: Json<'_>, sink: &mut Sink<'_>) {
+        let goal = event.get("goal");
+        let objective = goal.get("objective");
+        let is_new = match self.goal.replace(objective.raw().to_owned()) {
+            Some(earlier) => earlier != objective.raw(),
+            None => !self.has_base || goal.get("createdAt").raw() == goal.get("updatedAt").raw(),
+        };
+        // A goal that the model sets for itself names the turn in which it did so.
+        let is_persons = !event.get("turnId").is_present();
+        if let Some(text) = objective.string().filter(|_| is_new && is_persons) {
+            self.give_prompt(text, sink);
+        }
+    }
+
+    /// The first generation has model items at the top of the line, and no events.
+    fn bare_line(&mut self, text: &str, is_first: bool, sink: &mut Sink<'_>) {
+        let item: Payload<'_> = Json::fields_of(text);
+        match (item.kind.word(), item.role.word()) {
+            ("", _) if is_first && item.id.is_present() => {
+                self.open(&Json::fields_of(text), Some(Generation::Bare), sink)
+            }
+            ("", _) if Json::of(text).get("record_type").is_present() => {}
+            ("message", "assistant") => sink.reply(|| text_of(item.content)),
+            ("message", "user") => self.bare_prompt(text_of(item.content), sink),
+            (kind, _) if Calls::reads(kind) || types::is_ignored_model_item(kind) => self.model_item(&item, sink),
+            (kind, _) => sink.unknown(kind),
+        }
+    }
+
+    /// That generation names its directory only in what it tells the model.
+    fn bare_prompt(&mut self, text: String, sink: &mut Sink<'_>) {
+        if text.starts_with(ENVIRONMENT) {
+            self.moved(between(&text, "cwd").map(str::to_owned), sink);
+        } else if !is_injected(&text) {
+            self.give_prompt(text, sink);
+        }
+    }
 }
 
 impl Format for Rollout {
-    fn word(&self, value: &[u8], wanted: Wanted) -> Word {
-        let serves = match value {
-            b"session_meta" => Wanted::all(),
-            b"turn_context" | b"thread_settings_applied" => Wanted::CONTEXT | Wanted::TOOLS | Wanted::USAGE,
-            b"user_message" | b"UserMessage" | b"thread_rolled_back" => Wanted::PROMPTS,
-            b"agent_message" | b"AgentMessage" | b"task_complete" => Wanted::REPLIES,
-            b"token_usage_record" | b"token_count" | b"task_started" => Wanted::USAGE,
-            b"input_text"
-            | b"function_call"
-            | b"custom_tool_call"
-            | b"local_shell_call"
-            | b"web_search_call"
-            | b"function_call_output"
-            | b"custom_tool_call_output"
-            | b"CommandExecution"
-            | b"FileChange"
-            | b"McpToolCall"
-            | b"patch_apply_end"
-            | b"mcp_tool_call_end"
-            | b"exec_command_end" => Wanted::TOOLS,
-            _ => Wanted::empty(),
-        };
-        word(is_record(value), serves, wanted)
+    fn parse<'a>(&mut self, line: &'a str, sink: &mut Sink<'a>) -> Option<Damage> {
+        jsonl::records(line, |record, origin, text| self.line(record, origin, text, sink))
     }
 
-    fn parse(&mut self, line: &str, sink: &mut Sink<'_>) -> Option<Damage> {
-        jsonl::records(line, |record, origin, text| self.line(text, record, origin, sink))
+    fn finish(&mut self, sink: &mut Sink<'_>) {
+        sink.actor = self.own_actor();
+        self.calls.finish(sink);
     }
 
     fn duplicate(&self) -> Box<dyn Format> {
@@ -339,16 +309,6 @@ impl Format for Rollout {
     }
 }
 
-/// The format of `history.jsonl`, which logs what was typed in the terminal interface.
-pub(super) fn logged_prompt(line: Json<'_>) -> Option<LoggedPrompt> {
-    let at = line.get("ts").number().map(|seconds| Time::from_millis((seconds as i64).saturating_mul(1000)));
-    let text = line.get("text").string()?;
-    Some(LoggedPrompt {
-        id: line.get("session_id").string(),
-        cwd: None,
-        at,
-        is_command: text.starts_with('!'),
-        text,
-        line: 0,
-    })
+fn is_injected(text: &str) -> bool {
+    INJECTED.iter().any(|start| text.trim_start().starts_with(start))
 }

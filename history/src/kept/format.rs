@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 use threadline_core::{
     Agent, Code, Error, Finding, Result, Time,
-    jsonl::{self, Damage, Json, Word},
+    jsonl::{Damage, Json},
 };
 
 use crate::{
-    EventKind, FileAction, FileChange, Sender, ToolCall, ToolResult, ToolStatus, Turn, Wanted,
-    reader::{Format, Sink, word},
+    EventKind, FileAction, FileChange, Sender, ToolCall, ToolResult, ToolStatus, Turn, Wanted, reader::Format,
+    sink::Sink,
 };
 
 pub(super) const VERSION: u64 = 1;
@@ -110,15 +110,13 @@ pub(super) struct KeptFormat {
 }
 
 impl Format for KeptFormat {
-    fn word(&self, _: &[u8], wanted: Wanted) -> Word {
-        word(false, Wanted::all(), wanted)
-    }
-
-    fn parse(&mut self, line: &str, sink: &mut Sink<'_>) -> Option<Damage> {
+    fn parse<'a>(&mut self, line: &'a str, sink: &mut Sink<'a>) -> Option<Damage> {
         if !std::mem::replace(&mut self.has_head, true) {
             return None;
         }
-        jsonl::records(line, |turn, _, _| replay(turn, sink))
+        let Ok(turn) = serde_json::from_str(line) else { return Some(Damage { at: 0, recovered: 0 }) };
+        replay(turn, sink);
+        None
     }
 
     fn duplicate(&self) -> Box<dyn Format> {
@@ -131,7 +129,7 @@ fn replay(turn: StoredTurn, sink: &mut Sink<'_>) {
     if turn.discarded && !is_persons {
         return;
     }
-    sink.at = turn.prompt_at;
+    sink.set_time(turn.prompt_at);
     sink.prompt(turn.prompt.unwrap_or_default(), if is_persons { Sender::Person } else { Sender::Machine });
     for call in turn.calls {
         let groups =
@@ -139,8 +137,10 @@ fn replay(turn: StoredTurn, sink: &mut Sink<'_>) {
         let files = groups
             .into_iter()
             .flat_map(|(paths, action)| paths.into_iter().map(move |path| FileChange { path, action }));
-        let status = if call.failed { ToolStatus::Error } else { ToolStatus::Ok };
-        let result = Some(ToolResult { id: String::new(), status, output: None });
+        // The record says only whether a call is known to have failed.
+        let status = if call.failed { ToolStatus::Error } else { ToolStatus::Unknown };
+        let line = sink.position().line;
+        let result = Some(ToolResult { id: String::new(), status, background: None, output: None, line });
         let call = ToolCall {
             name: call.name,
             input: call.target,

@@ -64,7 +64,7 @@ impl KeptRecord {
     fn read(path: &Path) -> Result<KeptRecord> {
         let (mut file, stamp) = file::open_stamped(path)?;
         let mut lines = Lines::new(0..stamp.len);
-        let line = lines.next(&mut file, None).reading(path)?.ok_or_else(|| damaged(path))?;
+        let line = lines.next(&mut file).reading(path)?.ok_or_else(|| damaged(path))?;
         let Head { cwd, title, branch, created_at, last_active_at, turns, source_bytes, .. } =
             Head::parse(&text::lossy(line.bytes), path)?;
         Ok(KeptRecord {
@@ -190,10 +190,11 @@ impl History {
         }
         self.progress.check()?;
         let path = self.shelf().path(session);
-        let is_intact = fold.findings.as_slice().is_empty() && session.reason != Some(Code::BaseMissing);
+        let (turns, findings) = fold.finish();
+        let is_intact = findings.is_empty() && session.reason != Some(Code::BaseMissing);
         let was_reverted = is_intact && found.native.as_ref().is_some_and(|native| native.parts.len() > 1);
         let slack = if found.origin == Some(Origin::Studio) { HOST_DELAY_MS } else { 0 };
-        let current = fold.turns.into_iter().map(StoredTurn::from).collect();
+        let current = turns.into_iter().map(StoredTurn::from).collect();
         let turns = merge(stored_turns(&path)?, current, slack, was_reverted);
         let head = Head {
             version: VERSION,
@@ -230,9 +231,9 @@ fn is_up_to_date(found: &Conversation) -> bool {
 fn stored_turns(path: &Path) -> Result<Vec<StoredTurn>> {
     let Some((mut file, stamp)) = file::open(path).optional()? else { return Ok(Vec::new()) };
     let (mut lines, mut turns) = (Lines::new(0..stamp.len), Vec::new());
-    let head = lines.next(&mut file, None).reading(path)?.ok_or_else(|| damaged(path))?;
+    let head = lines.next(&mut file).reading(path)?.ok_or_else(|| damaged(path))?;
     Head::parse(&text::lossy(head.bytes), path)?;
-    while let Some(line) = lines.next(&mut file, None).reading(path)? {
+    while let Some(line) = lines.next(&mut file).reading(path)? {
         turns.push(serde_json::from_slice(line.bytes).map_err(|_| damaged(path))?);
     }
     Ok(turns)

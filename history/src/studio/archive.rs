@@ -2,63 +2,63 @@
 
 use std::{path::Path, sync::Arc};
 
-use serde::Deserialize;
-use threadline_core::{Agent, Code, Finding, Result, Time, file, jsonl::Json, text};
+use threadline_core::{Agent, Code, Finding, Result, Time, file, json_object, jsonl::Json, text};
 
 use super::{StudioRecord, log};
-use crate::{
-    Sender,
-    digest::title,
-    reader::{Sink, parse_time},
-    union::Trace,
-};
+use crate::{Sender, digest::title, reader::parse_time, sink::Sink, union::Trace};
 
 /// The largest record that is read. Studio keeps one to 64 KiB, apart from its last turn.
 const MAX_RECORD: u64 = 16 << 20;
+/// The most turns that are read of a record. A real one of that size holds far fewer.
+const MAX_TURNS: usize = 100_000;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-struct Record<'a> {
-    merged_session_ids: Vec<String>,
-    turns: Vec<Turn<'a>>,
-    #[serde(default)]
-    agent_session_id: Json<'a>,
-    #[serde(default)]
-    harness: Json<'a>,
-    #[serde(default)]
-    cwd: Json<'a>,
-    #[serde(default)]
-    started_at: Json<'a>,
-    #[serde(default)]
-    ended_at: Json<'a>,
-    #[serde(default)]
-    turn_count: u32,
+json_object! {
+    struct Fields<'a> {
+        "mergedSessionIds" => merged_session_ids,
+        "turns" => turns,
+        "agentSessionId" => agent_session_id,
+        "harness" => harness,
+        "cwd" => cwd,
+        "startedAt" => started_at,
+        "endedAt" => ended_at,
+        "turnCount" => turn_count,
+    }
+
+    struct Turn<'a> {
+        "prompt" => prompt,
+        "promptAt" => prompt_at,
+        "toolCalls" => tool_calls,
+        "assistantText" => assistant_text,
+        "model" => model,
+        "usage" => usage,
+        "completedAt" => completed_at,
+        "incomplete" => incomplete,
+    }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-struct Turn<'a> {
-    prompt: Json<'a>,
-    prompt_at: Json<'a>,
-    tool_calls: Json<'a>,
-    assistant_text: Json<'a>,
-    model: Json<'a>,
-    usage: Json<'a>,
-    completed_at: Json<'a>,
-    incomplete: Json<'a>,
+/// An archived record, without the turns that hold nothing.
+struct Record<'a> {
+    fields: Fields<'a>,
+    turns: Vec<Turn<'a>>,
+    /// How many turns the conversation had. The record may hold only the last ones.
+    turn_count: u32,
 }
 
 fn with_record<R>(path: &Path, read: impl FnOnce(Record<'_>) -> R) -> Result<R> {
     let bytes = file::read(path, MAX_RECORD)?;
     let content = text::of_file(&bytes);
-    let damaged = |_| Finding::new(Code::Damaged, "not a record of Agent Studio's").with_path(path);
-    let mut record: Record<'_> = serde_json::from_str(&content).map_err(damaged)?;
+    let fields: Fields<'_> = Json::of(&content).parse();
+    if !(fields.turns.raw().starts_with('[') && fields.merged_session_ids.raw().starts_with('[')) {
+        return Err(Finding::new(Code::Damaged, "not a record of Agent Studio's").with_path(path).into());
+    }
+    let mut turns: Vec<Turn<'_>> = fields.turns.items().take(MAX_TURNS).map(Json::parse).collect();
     // Studio makes a turn of its own interface's note that a prompt was sent. Such a turn holds nothing.
     let is_note = |turn: &mut Turn<'_>| {
-        turn.prompt.raw() == r#""""# && turn.incomplete.is_true() && turn.tool_calls.items().is_empty()
+        turn.prompt.raw() == r#""""# && turn.incomplete.is_true() && turn.tool_calls.items().next().is_none()
     };
-    record.turn_count = record.turn_count.saturating_sub(record.turns.extract_if(.., is_note).count() as u32);
-    Ok(read(record))
+    let notes = turns.extract_if(.., is_note).count() as u64;
+    let turn_count = fields.turn_count.number().unwrap_or(0).saturating_sub(notes);
+    Ok(read(Record { fields, turns, turn_count: turn_count.try_into().unwrap_or(u32::MAX) }))
 }
 
 /// What a listing needs of one archived record.
@@ -78,21 +78,25 @@ impl Archive {
             let prompt_times: Vec<_> = prompted().map(|turn| parse_time(turn.prompt_at)).collect();
             let times = record.turns.iter().flat_map(|turn| [turn.prompt_at, turn.completed_at]);
             let trace = Trace {
-                cwd: record.cwd.string(),
+                cwd: record.fields.cwd.string(),
                 title: prompted().find_map(|turn| title(&turn.prompt.text()?)),
                 branch: None,
-                created_at: parse_time(record.started_at),
+                created_at: parse_time(record.fields.started_at),
                 last_active_at: times
-                    .chain([record.started_at, record.ended_at])
+                    .chain([record.fields.started_at, record.fields.ended_at])
                     .filter_map(parse_time)
                     .max()
                     .unwrap_or_default(),
                 turns: record.turn_count.max(prompt_times.len() as u32),
             };
-            let agent =
-                if record.harness.is_present() { record.harness.word().parse().ok() } else { Some(Agent::ClaudeCode) };
-            let conversation = agent.zip(record.agent_session_id.string());
-            Archive { path: path.into(), conversation, trace, host_ids: record.merged_session_ids, prompt_times }
+            let agent = if record.fields.harness.is_present() {
+                record.fields.harness.word().parse().ok()
+            } else {
+                Some(Agent::ClaudeCode)
+            };
+            let conversation = agent.zip(record.fields.agent_session_id.string());
+            let host_ids = record.fields.merged_session_ids.items().filter_map(Json::string).collect();
+            Archive { path: path.into(), conversation, trace, host_ids, prompt_times }
         })
     }
 
@@ -124,15 +128,15 @@ pub(super) fn replay(path: &Path, until: Option<Time>, sink: &mut Sink<'_>) -> R
         for (index, turn) in
             record.turns.iter().enumerate().take_while(|(_, turn)| is_before(parse_time(turn.prompt_at), until))
         {
-            sink.set_time(turn.prompt_at);
+            sink.set_time(parse_time(turn.prompt_at));
             let sender = if turn.prompt.is_present() { Sender::Person } else { Sender::Machine };
             sink.prompt(turn.prompt.text().unwrap_or_default().into_owned(), sender);
-            for (number, call) in turn.tool_calls.items().into_iter().enumerate() {
+            for (number, call) in turn.tool_calls.items().enumerate() {
                 let id = format!("{index}.{number}");
                 log::tool_call(&id, call.get("name"), call.get("input"), call.get("responseSummary"), sink);
             }
             if !turn.incomplete.is_true() {
-                sink.set_time(turn.completed_at);
+                sink.set_time(parse_time(turn.completed_at));
                 log::completion(&format!("{index}."), turn.assistant_text, turn.model, turn.usage, sink);
             }
         }

@@ -3,46 +3,41 @@
 use std::borrow::Cow;
 
 use foldhash::HashMap;
-use serde::Deserialize;
 use threadline_core::{
-    Agent, Time,
-    jsonl::{self, Damage, Json, Object, Word},
+    Agent, Time, json_object,
+    jsonl::{self, Damage, Json},
 };
 
 use super::StudioRecord;
 use crate::{
-    Event, EventKind, Findings, Header, Sender, Tokens, ToolCall, ToolResult, ToolStatus, Usage, Wanted,
-    digest::title,
-    memory::Fold,
-    reader::{Format, Sink, word},
+    Event, EventKind, Findings, Header, Sender, Tokens, ToolCall, ToolStatus, Usage, Wanted, digest::title,
+    memory::Fold, reader::Format, sink::Sink,
 };
 
 /// What ends a value that Studio has cut.
 const CUT_MARK: &str = "…[truncated ";
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-struct Line<'a> {
-    ts: Json<'a>,
-    harness_session_id: Json<'a>,
-    agent_session_id: Json<'a>,
-    harness: Json<'a>,
-    r#type: Json<'a>,
-    payload: Object<Payload<'a>>,
-}
+json_object! {
+    struct Line<'a> {
+        "ts" => ts,
+        "harnessSessionId" => harness_session_id,
+        "agentSessionId" => agent_session_id,
+        "harness" => harness,
+        "type" => kind,
+        "payload" => payload: Option<Payload<'a>>,
+    }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-struct Payload<'a> {
-    surface: Json<'a>,
-    cwd: Json<'a>,
-    prompt: Json<'a>,
-    tool_name: Json<'a>,
-    tool_input: Json<'a>,
-    tool_response_summary: Json<'a>,
-    assistant_text: Json<'a>,
-    model: Json<'a>,
-    usage: Json<'a>,
+    struct Payload<'a> {
+        "surface" => surface,
+        "cwd" => cwd,
+        "prompt" => prompt,
+        "toolName" => tool_name,
+        "toolInput" => tool_input,
+        "toolResponseSummary" => tool_response_summary,
+        "assistantText" => assistant_text,
+        "model" => model,
+        "usage" => usage,
+    }
 }
 
 /// The log's format: one conversation's events from a time on, or everyone's, each after a header that says whose.
@@ -58,16 +53,16 @@ struct EventLog {
 }
 
 impl EventLog {
-    fn line(&mut self, line: Line<'_>, sink: &mut Sink<'_>) -> Option<()> {
-        let payload = line.payload.0.filter(|payload| payload.surface.word() != "ui")?;
+    fn line<'a>(&mut self, line: &Line<'a>, sink: &mut Sink<'a>) -> Option<()> {
+        let payload = line.payload.filter(|payload| payload.surface.word() != "ui")?;
         let host_id = line.harness_session_id.string()?;
         if let Some(id) = line.agent_session_id.string() {
             self.current.insert(host_id.clone(), id);
         }
         let id = self.current.get(&host_id)?;
-        sink.set_time(line.ts);
+        sink.begin_record(Json::default(), line.ts);
         match &self.only {
-            Some((only, from)) if only != id || sink.at? < *from => return None,
+            Some((only, from)) if only != id || sink.position().at? < *from => return None,
             Some(_) => {}
             None => {
                 let host = Some((line.harness.word().parse().ok()?, host_id));
@@ -79,8 +74,8 @@ impl EventLog {
                 })));
             }
         }
-        let name = sink.line().to_string();
-        match line.r#type.word() {
+        let name = sink.position().line.to_string();
+        match line.kind.word() {
             "prompt.submitted" => sink.prompt(payload.prompt.text().unwrap_or_default().into_owned(), Sender::Person),
             "tool.call" => tool_call(&name, payload.tool_name, payload.tool_input, payload.tool_response_summary, sink),
             "turn.completed" => completion(&name, payload.assistant_text, payload.model, payload.usage, sink),
@@ -91,12 +86,7 @@ impl EventLog {
 }
 
 impl Format for EventLog {
-    fn word(&self, value: &[u8], wanted: Wanted) -> Word {
-        let serves = if value == b"tool.call" { Wanted::TOOLS } else { Wanted::all() };
-        word(value.contains(&b'.'), serves, wanted)
-    }
-
-    fn parse(&mut self, line: &str, sink: &mut Sink<'_>) -> Option<Damage> {
+    fn parse<'a>(&mut self, line: &'a str, sink: &mut Sink<'a>) -> Option<Damage> {
         jsonl::records(line, |record, _, _| self.line(record, sink).unwrap_or(()))
     }
 
@@ -113,8 +103,7 @@ pub(super) fn tool_call(id: &str, name: Json<'_>, input: Json<'_>, output: Json<
     let input = input.text().unwrap_or_default();
     let call = ToolCall::new(id, &name.text().unwrap_or_default(), mended(&input).into_owned(), None);
     sink.push(EventKind::ToolCall(Box::new(ToolCall { input: input.into_owned(), ..call })));
-    let output = output.string().filter(|_| sink.wants(Wanted::OUTPUT));
-    sink.push(EventKind::ToolResult(ToolResult { id: id.to_owned(), status: ToolStatus::Unknown, output }));
+    sink.tool_result(id, ToolStatus::Unknown, || output.string());
 }
 
 pub(super) fn completion(id: &str, reply: Json<'_>, model: Json<'_>, usage: Json<'_>, sink: &mut Sink<'_>) {
@@ -122,9 +111,7 @@ pub(super) fn completion(id: &str, reply: Json<'_>, model: Json<'_>, usage: Json
     sink.offer(Wanted::USAGE, || {
         let count = |key| usage.get(key).number().unwrap_or(0);
         let tokens = Tokens { input: count("inputTokens"), output: count("outputTokens"), ..Tokens::default() };
-        usage
-            .is_present()
-            .then(|| EventKind::Usage(Usage { response: id.to_owned(), alias: None, model: model.string(), tokens }))
+        usage.is_present().then(|| EventKind::Usage(Usage::new(id.to_owned(), model.string(), tokens)))
     });
     sink.offer(Wanted::REPLIES, || Some(EventKind::TurnEnded));
 }

@@ -18,7 +18,8 @@ use self::{archive::Archive, log::Log};
 use crate::{
     Events, Input, Wanted,
     memory::{Bookmark, Memory, Pass, fold_forward},
-    reader::{Part, Reader, Sink},
+    reader::{Part, Reader},
+    sink::Sink,
     store::tolerate,
     union::Trace,
 };

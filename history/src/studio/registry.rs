@@ -61,7 +61,7 @@ pub(super) fn read(path: &Path) -> Result<(Arc<[RegistryRow]>, Vec<Finding>)> {
         let remedy = "Stop Agent Studio and correct the file, or restore it from a backup. The agents' own history is unaffected.";
         Finding::new(Code::Damaged, message).with_path(path).with_remedy(remedy)
     };
-    let items: Vec<Json<'_>> = serde_json::from_str(&content).map_err(|error| {
+    let items: Vec<&RawValue> = serde_json::from_str(&content).map_err(|error| {
         let what = match bytes.as_slice() {
             [0xff, 0xfe, ..] => "is UTF-16, not UTF-8",
             _ if error.is_data() => "is not a JSON array",
@@ -71,7 +71,7 @@ pub(super) fn read(path: &Path) -> Result<(Arc<[RegistryRow]>, Vec<Finding>)> {
     })?;
     let (mut rows, mut findings, mut seen) = (Vec::new(), crate::Findings::default(), foldhash::HashSet::default());
     for (index, item) in items.iter().enumerate().rev() {
-        match serde_json::from_str::<RegistryRow>(item.raw()) {
+        match serde_json::from_str::<RegistryRow>(item.get()) {
             Ok(row) => rows.extend(seen.insert(row.id.clone()).then_some(row)),
             Err(_) => {
                 findings.push(damaged(format!("row {} of the registry lacks an id, agent or directory", index + 1)))

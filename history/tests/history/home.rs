@@ -86,6 +86,15 @@ impl Home {
         self.jsonl(rollout(number, "").replace("sessions/2026/08/20", "archived_sessions"), records)
     }
 
+    /// Adds the transcripts of `tests/recorded/<case>`, which a real agent wrote.
+    pub(crate) fn recorded(&self, case: &str) {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../history/tests/recorded").join(case);
+        let store = if case.starts_with("claude") { ".claude/projects/-home-dev-project" } else { ".codex/sessions" };
+        for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+            self.write(Path::new(store).join(entry.file_name()), fs::read(entry.path()).unwrap());
+        }
+    }
+
     pub(crate) fn registry(&self, rows: &[Value]) -> PathBuf {
         self.jsonl(".sapiom/harness/sessions.json", &[json!(rows)])
     }
@@ -244,6 +253,12 @@ pub(crate) fn chat(prompts: &[&str]) -> Vec<Value> {
     (0..).zip(prompts).flat_map(|(index, text)| [user(2 * index + 1, *text), reply(2 * index + 2, "ok")]).collect()
 }
 
+/// A copy of a subagent's `record`, as its parent's transcript holds it.
+pub(crate) fn progress(number: u32, record: Value) -> Value {
+    let data = json!({"type": "agent_progress", "agentId": "a1", "message": record});
+    chained("progress", number, Value::Null).with(json!({"data": data}))
+}
+
 pub(crate) fn named(title: &str) -> Value {
     json!({"type": "custom-title", "customTitle": title})
 }
@@ -302,6 +317,18 @@ pub(crate) fn said(prompts: &[&str]) -> Vec<Value> {
 
 pub(crate) fn thread(number: u32, prompts: &[&str]) -> Vec<Value> {
     [vec![meta(number, json!({}))], said(prompts)].concat()
+}
+
+/// A call by the model, and its output.
+pub(crate) fn function(id: &str, name: &str, arguments: Value, output: &str) -> Vec<Value> {
+    let call = item("function_call", json!({"name": name, "call_id": id, "arguments": arguments.to_string()}));
+    vec![call, item("function_call_output", json!({"call_id": id, "output": output}))]
+}
+
+/// A call of the JavaScript wrapper, the events written while it runs, and its output.
+pub(crate) fn script(id: &str, source: &str, events: &[Value], output: &str) -> Vec<Value> {
+    let call = item("custom_tool_call", json!({"name": "exec", "call_id": id, "input": source}));
+    [&[call], events, &[item("custom_tool_call_output", json!({"call_id": id, "output": output}))]].concat()
 }
 
 /// A `token_count` by its output: the running total and the last response's.

@@ -1,11 +1,15 @@
-//! Work that seems lost, or soon will be.
+//! Work that seems lost, soon will be, or cannot be read in full.
 
 use std::collections::BTreeMap;
 
-use threadline_core::{Agent, Code, Finding, Place, Repository, file::Stamp};
-use threadline_history::{History, Session};
+use threadline_core::{Agent, Code, Finding, Place, Repository, Result, file::Stamp, text};
+use threadline_history::{Drift, History, Session};
 
 use crate::settings;
+
+/// How many of each agent's newest transcripts are searched for unknown types, and the largest that is.
+const DRIFT_SAMPLE: usize = 20;
+const MAX_DRIFT_BYTES: u64 = 32 << 20;
 
 /// How many related directories are named.
 const MAX_ELSEWHERE: usize = 3;
@@ -63,4 +67,22 @@ pub(super) fn near_cleanup(history: &History, sessions: &[Session]) -> Option<Fi
     let count = sessions.iter().filter(is_at_risk).count();
     let message = format!("Claude Code deletes transcripts after {days} days; {count} here are near that and not kept");
     (count > 0).then(|| Finding::new(Code::CleanupNear, message).with_path(&history.stores().claude_dir.path))
+}
+
+/// A warning for each version of an agent that has lately written types which Threadline does not know.
+pub(super) fn drift(history: &History, newest_first: &[Session]) -> Result<Vec<Finding>> {
+    let is_small = |session: &&Session| {
+        session.path.as_ref().is_some_and(|path| Stamp::of(path.as_ref()).is_ok_and(|it| it.len <= MAX_DRIFT_BYTES))
+    };
+    let latest_of = |agent| {
+        newest_first.iter().filter(move |session| session.agent == agent).filter(is_small).take(DRIFT_SAMPLE).cloned()
+    };
+    let sample: Vec<Session> = Agent::ALL.into_iter().flat_map(latest_of).collect();
+    let describe = |drift: Drift| {
+        let version = drift.version.as_deref().map_or("of an unknown version", |version| text::head(version, 40));
+        let types: Vec<_> = drift.types.iter().map(|(kind, count)| format!("{count} of `{kind}`")).collect();
+        let message = format!("{} {version} wrote unknown types: {}", drift.agent.label(), types.join(", "));
+        Finding::new(Code::UnknownRecords, message).with_path(&history.stores().of(drift.agent).path)
+    };
+    Ok(history.drift(&sample)?.into_iter().map(describe).collect())
 }

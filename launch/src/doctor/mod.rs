@@ -81,7 +81,9 @@ impl Launcher {
         findings.extend([&stores.state_root, &stores.own_dir].into_iter().filter_map(|it| store_problem(&it.path)));
         findings.extend(settings::check(stores, &directory));
         findings.extend(conversations::near_cleanup(&self.history, &here.sessions));
-        findings.extend(conversations::elsewhere(&everywhere?.sessions, &directory));
+        let everywhere = everywhere?.sessions;
+        findings.extend(conversations::elsewhere(&everywhere, &directory));
+        findings.extend(conversations::drift(&self.history, &everywhere)?);
         findings.extend(here.findings);
         // Only Studio's own conversations cannot be resumed without its list of projects.
         let is_studios = here.sessions.iter().any(|session| session.sources.contains(&SessionSource::Registry));
