@@ -17,6 +17,22 @@ pub fn head(text: &str, chars: usize) -> &str {
     text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])
 }
 
+/// About `bytes` of `text`, half from each end, with a mark where the middle was.
+///
+/// ```
+/// let text = format!("start {} end", "x".repeat(100));
+/// assert_eq!(threadline_core::text::both_ends(&text, 12), "start  […cut…] xx end");
+/// ```
+pub fn both_ends(text: &str, bytes: usize) -> Cow<'_, str> {
+    const MARK: &str = " […cut…] ";
+    if text.len() <= bytes.saturating_add(MARK.len()) {
+        return text.into();
+    }
+    let start = &text[..text.floor_char_boundary(bytes.div_ceil(2))];
+    let end = &text[text.ceil_char_boundary(text.len() - bytes / 2)..];
+    format!("{start}{MARK}{end}").into()
+}
+
 /// One line of at most `chars` characters: runs of whitespace become a space, and a cut ends in `…`.
 ///
 /// ```

@@ -5,7 +5,7 @@ use std::{ops::AddAssign, path::Path, sync::Arc};
 use serde::Serialize;
 use threadline_core::{Agent, Finding, Time};
 
-use crate::reader::stable_hash;
+use crate::{ConversationId, Note, reader::stable_hash};
 
 bitflags::bitflags! {
     /// The events that a reader should give. It decodes nothing that only other events need.
@@ -27,12 +27,14 @@ bitflags::bitflags! {
         /// [`EventKind::Title`].
         const TITLES = 1 << 5;
         /// [`EventKind::Opened`], [`EventKind::Moved`], [`EventKind::Worktree`], [`EventKind::Branch`],
-        /// [`EventKind::Version`] and [`EventKind::ContinuedIn`].
+        /// [`EventKind::Version`], [`EventKind::Continues`] and [`EventKind::ContinuedIn`].
         const CONTEXT = 1 << 6;
         /// [`Wanted::CONTEXT`], and an [`EventKind::Record`] for every record.
         const RECORDS = 1 << 7 | Wanted::CONTEXT.bits();
         /// [`EventKind::Line`].
         const LINES = 1 << 8;
+        /// [`EventKind::Note`].
+        const NOTES = 1 << 9;
     }
 }
 
@@ -74,6 +76,8 @@ pub enum EventKind {
     Branch(Option<String>),
     /// The version of the agent that wrote the records from here on.
     Version(String),
+    /// The conversation began with a briefing on this one.
+    Continues(ConversationId),
     /// The conversation goes on under this other id.
     ContinuedIn(String),
     /// The conversation was given a title.
@@ -84,6 +88,8 @@ pub enum EventKind {
     Rewound(u32),
     /// The agent said something.
     Reply(String),
+    /// A plan, a task list, a summary or an answer says where the work stands.
+    Note(Note),
     /// The agent used a tool.
     ToolCall(Box<ToolCall>),
     /// A tool answered.

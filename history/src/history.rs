@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use threadline_core::{Agent, Code, Error, Finding, Location, Place, Places, Progress, Repository, Result, Stores};
 
 use crate::{
-    Events, Listing, Query, RegistryRow, Selector, Session, SessionSource, StoreKind, StoreReport, Wanted,
+    Events, Listing, Query, RegistryRow, Selector, Session, SessionSource, StoreKind, StoreReport, Wanted, chain,
     kept::Shelf,
     store::{self, Request, Scope, Store, is_uuid},
     studio::Studio,
@@ -93,7 +93,8 @@ impl History {
 
     /// One conversation's events, through any history that it builds on. Fails as [`session`](History::session) does.
     pub fn events(&self, conversation: impl Into<Selector>, wanted: Wanted) -> Result<Events> {
-        self.events_of(&self.find_quickly(&conversation.into(), &mut Vec::new())?, wanted)
+        let found = self.find_quickly(&conversation.into(), &mut Vec::new())?;
+        self.events_of(&found, found.origin, wanted)
     }
 
     pub(crate) fn listed(
@@ -231,6 +232,8 @@ impl History {
                 conversations
                     .extend(elsewhere.map(|elsewhere| Conversation::new(agent, &id, None, elsewhere, request.places)));
             }
+            let sessions = conversations.iter_mut().map(|found| &mut found.session);
+            chain::link(&self.stores().own_dir.path, agent, sessions.filter(|session| session.agent == agent));
             // Agents do not share UUIDs, so there is no need to walk the other stores.
             if matches!(request.scope, Scope::Id { prefix, .. } if is_uuid(prefix)) && !conversations.is_empty() {
                 break;
@@ -336,8 +339,9 @@ impl History {
         })
     }
 
-    pub(crate) fn events_of(&self, found: &Conversation, wanted: Wanted) -> Result<Events> {
-        let Conversation { native, elsewhere, session, origin } = found;
+    /// The events of one of a conversation's sources.
+    pub(crate) fn events_of(&self, found: &Conversation, origin: Option<Origin>, wanted: Wanted) -> Result<Events> {
+        let Conversation { native, elsewhere, session, .. } = found;
         match (origin, &elsewhere.kept, &elsewhere.studio) {
             (Some(Origin::Kept), Some(kept), _) => Ok(kept.events(wanted, &self.progress)),
             (Some(Origin::Studio), _, Some(record)) => {

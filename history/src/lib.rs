@@ -17,10 +17,12 @@
 //! ```
 
 mod brief;
+mod chain;
 mod claude;
 mod codex;
 mod digest;
 mod drift;
+mod ending;
 mod event;
 mod files;
 mod history;
@@ -28,6 +30,7 @@ mod input;
 mod join;
 mod kept;
 mod memory;
+mod note;
 mod reader;
 mod responses;
 mod rewinds;
@@ -43,6 +46,7 @@ mod verify;
 
 pub use brief::{BriefOptions, Briefing};
 pub use drift::Drift;
+pub use ending::Ending;
 pub use event::{
     Event, EventKind, FileAction, FileChange, Header, Prompt, Record, Sender, Title, Tokens, ToolCall, ToolResult,
     ToolStatus, Usage, Wanted,
@@ -52,10 +56,11 @@ pub use history::History;
 pub use input::Input;
 pub use join::Joined;
 pub use kept::Kept;
+pub use note::{Note, Task};
 pub use reader::{Events, Findings};
 pub use responses::Responses;
 pub use session::{
-    Continuation, Listing, Query, Selector, Session, SessionKind, SessionSource, StoreKind, StoreReport,
+    Continuation, ConversationId, Listing, Query, Selector, Session, SessionKind, SessionSource, StoreKind, StoreReport,
 };
 pub use studio::RegistryRow;
 pub use transcript::{Transcript, Turn, TurnToolCall};

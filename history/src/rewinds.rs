@@ -49,7 +49,11 @@ impl PromptCount {
         self.in_effect
     }
 
-    pub(crate) fn is_discarded(&self, number: u32) -> bool {
+    /// Whether a turn was taken back, given what [`sent`](PromptCount::sent) was once its prompt had been counted.
+    ///
+    /// A turn that no person started goes with the prompt before it.
+    pub(crate) fn is_turn_discarded(&self, sent: u32) -> bool {
+        let Some(number) = sent.checked_sub(1) else { return false };
         let index = self.discarded.partition_point(|range| range.end <= number);
         self.discarded.get(index).is_some_and(|range| range.contains(&number))
     }

@@ -108,6 +108,22 @@ impl From<&Session> for Selector {
     }
 }
 
+impl From<&ConversationId> for Selector {
+    fn from(conversation: &ConversationId) -> Selector {
+        Selector::new(&conversation.id).agent(conversation.agent)
+    }
+}
+
+/// What names a conversation among those of every agent.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct ConversationId {
+    /// The agent that held it.
+    pub agent: Agent,
+    /// The agent's id for it.
+    pub id: String,
+}
+
 /// One conversation.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -144,6 +160,8 @@ pub struct Session {
     pub continuation: Continuation,
     /// Why that is not `resume`.
     pub reason: Option<Code>,
+    /// The conversation that it was handed over from, with a briefing.
+    pub continues: Option<ConversationId>,
 }
 
 impl Session {
@@ -165,6 +183,7 @@ impl Session {
             created_at: None,
             continuation: Continuation::None,
             reason: None,
+            continues: None,
         }
     }
 }

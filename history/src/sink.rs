@@ -9,7 +9,7 @@ use threadline_core::{
 };
 
 use crate::{
-    Event, EventKind, Prompt, Sender, ToolCall, ToolResult, ToolStatus, Wanted,
+    Event, EventKind, Note, Prompt, Sender, ToolCall, ToolResult, ToolStatus, Wanted,
     reader::{parse_time, stable_hash},
 };
 
@@ -129,6 +129,13 @@ impl<'a> Sink<'a> {
     /// Adds a reply, unless it is blank.
     pub(crate) fn reply(&mut self, text: impl FnOnce() -> String) {
         self.offer(Wanted::REPLIES, || Some(text()).filter(|text| !text.trim().is_empty()).map(EventKind::Reply));
+    }
+
+    /// Adds a note about the main conversation. A subagent's plans and tasks are its own.
+    pub(crate) fn note(&mut self, note: Option<Note>) {
+        if self.actor == Actor::Main {
+            self.offer(Wanted::NOTES, || note.map(EventKind::Note));
+        }
     }
 
     /// Adds an event that says how a turn ended.

@@ -8,7 +8,7 @@ use threadline_core::{
     text,
 };
 
-use crate::{FileAction, FileChange, ToolCall};
+use crate::{FileAction, FileChange, ToolCall, secrets::mask};
 
 /// The name given to a command that the person ran through the agent.
 pub(crate) const USER_SHELL: &str = "user-shell";
@@ -27,6 +27,8 @@ const SHELLS: &[&str] = &[
 const EDITORS: &[&str] = &["edit", "multiedit", "notebookedit", "update", "str_replace_editor"];
 const SHELL_PROGRAMS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "cmd"];
 const SCRIPT_OPTIONS: &[&str] = &["-c", "-lc", "-ic", "-command", "/c"];
+/// The most characters of a command or a path in a call's label.
+const MAX_LABEL: usize = 100;
 const PATCH_START: &str = "*** Begin Patch";
 
 json_object! {
@@ -82,6 +84,14 @@ impl ToolCall {
             (Some(file), _) => file.path.as_str().into(),
             (None, Some(command)) => command.into(),
             (None, None) => Arguments::of(&self.input).file().map_or(self.input.as_str().into(), Cow::Owned),
+        }
+    }
+
+    /// Its tool, and in a few masked words its command or its file if it has one.
+    pub(crate) fn label(&self) -> String {
+        match self.command.as_ref().or(self.files.first().map(|file| &file.path)) {
+            Some(target) => format!("{}: {}", self.name, text::one_line(&mask(target), MAX_LABEL)),
+            None => self.name.clone(),
         }
     }
 

@@ -4,10 +4,9 @@ use serde::Serialize;
 use threadline_core::{Code, Finding, Result, Time};
 
 use crate::{
-    Event, EventKind, FileChange, Findings, History, Joined, Responses, Selector, Sender, Session, SessionKind, Tokens,
-    ToolCall, ToolStatus, Wanted,
+    Ending, Event, EventKind, FileChange, Findings, History, Joined, Responses, Selector, Sender, Session, SessionKind,
+    Tokens, ToolCall, ToolStatus, Wanted,
     rewinds::PromptCount,
-    tools::USER_SHELL,
     union::{Conversation, Origin},
 };
 
@@ -97,7 +96,7 @@ impl History {
         let mut found = self.find_quickly(&conversation.into(), &mut findings)?;
         let wanted = Wanted::PROMPTS | Wanted::REPLIES | Wanted::OUTPUT | Wanted::USAGE;
         let mut turns = Turns::default();
-        self.own_events(&found, wanted)?.for_each(|event| turns.apply(event));
+        self.own_events(&found, found.origin, wanted)?.for_each(|event| turns.apply(event));
         self.progress.check()?;
         if found.origin == Some(Origin::Native) && found.session.reason != Some(Code::BaseMissing) {
             found.session.turns = Some(turns.count());
@@ -114,45 +113,43 @@ impl History {
     pub(crate) fn own_events(
         &self,
         found: &Conversation,
+        origin: Option<Origin>,
         wanted: Wanted,
     ) -> Result<impl Iterator<Item = Event> + use<>> {
         let is_subagent = found.session.kind == SessionKind::Subagent;
         let is_own =
             move |event: &Event| is_subagent || !event.by_subagent || matches!(event.kind, EventKind::Damage(_));
-        Ok(Joined::new(self.events_of(found, wanted)?.filter(is_own)))
+        Ok(Joined::new(self.events_of(found, origin, wanted)?.filter(is_own)))
     }
 }
 
 /// The fold from events to turns.
 #[derive(Default)]
-pub(crate) struct Turns {
-    pub(crate) turns: Vec<Turn>,
+struct Turns {
+    turns: Vec<Turn>,
     findings: Findings,
     prompts: PromptCount,
     /// For each turn, how many prompts a person had sent by its start.
     prompts_before: Vec<u32>,
     /// The index of the turn that each response belongs to.
     responses: Responses<usize>,
-    is_interrupted: bool,
+    ending: Ending,
 }
 
 impl Turns {
-    pub(crate) fn apply(&mut self, event: Event) {
+    fn apply(&mut self, event: Event) {
         self.prompts.apply(&event.kind);
+        self.ending.apply(&event.kind);
         match event.kind {
             EventKind::Prompt(prompt) => {
                 let prompt = (prompt.sender != Sender::Machine).then_some(prompt.text);
                 self.begin(Turn { prompt, prompt_at: event.at, ..Turn::default() });
             }
-            EventKind::Reply(text) => match &mut self.go_on().reply {
+            EventKind::Reply(text) => match &mut self.current().reply {
                 Some(reply) => reply.extend(["\n\n", &text]),
                 none => *none = Some(text),
             },
-            EventKind::ToolCall(call) => {
-                // A command that the person runs between turns is not the agent's work.
-                let turn = if call.name == USER_SHELL { self.current() } else { self.go_on() };
-                turn.tool_calls.push((*call).into());
-            }
+            EventKind::ToolCall(call) => self.current().tool_calls.push((*call).into()),
             EventKind::Usage(usage) => {
                 self.current();
                 let index = self.turns.len() - 1;
@@ -164,51 +161,34 @@ impl Turns {
                     index
                 });
             }
-            EventKind::TurnEnded => {
-                if let Some(turn) = self.turns.last_mut() {
-                    turn.completed = turn.error.is_none() && !self.is_interrupted;
-                }
-            }
-            EventKind::TurnFailed(error) => {
-                let turn = self.current();
-                turn.completed = false;
-                turn.error = Some(error);
-            }
-            EventKind::TurnInterrupted => self.is_interrupted = true,
             EventKind::Damage(finding) => self.findings.push(*finding),
             _ => {}
+        }
+        if let Some(turn) = self.turns.last_mut() {
+            turn.completed = self.ending == Ending::Completed;
+            turn.error = self.ending.error().map(str::to_owned);
         }
     }
 
     /// How many prompts from a person are in effect.
-    pub(crate) fn count(&self) -> u32 {
+    fn count(&self) -> u32 {
         self.prompts.in_effect()
     }
 
     /// The turns, with their usage and with those marked that were taken back, and what could not be read.
-    pub(crate) fn finish(mut self) -> (Vec<Turn>, Vec<Finding>) {
+    fn finish(mut self) -> (Vec<Turn>, Vec<Finding>) {
         for (index, tokens) in self.responses {
             *self.turns[index].usage.get_or_insert_default() += tokens;
         }
         for (turn, prompts) in self.turns.iter_mut().zip(self.prompts_before) {
-            turn.discarded = prompts.checked_sub(1).is_some_and(|index| self.prompts.is_discarded(index));
+            turn.discarded = self.prompts.is_turn_discarded(prompts);
         }
         (self.turns, self.findings.into())
     }
 
     fn begin(&mut self, turn: Turn) {
-        self.is_interrupted = false;
         self.prompts_before.push(self.prompts.sent());
         self.turns.push(turn);
-    }
-
-    /// The current turn, in which the agent has just done more. An earlier end or failure no longer holds.
-    fn go_on(&mut self) -> &mut Turn {
-        self.is_interrupted = false;
-        let turn = self.current();
-        turn.completed = false;
-        turn.error = None;
-        turn
     }
 
     fn current(&mut self) -> &mut Turn {

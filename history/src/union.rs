@@ -115,6 +115,7 @@ impl Conversation {
         session.sources.extend(
             row.map(|_| SessionSource::Registry).into_iter().chain(traces.first().map(|_| SessionSource::Record)),
         );
+        session.continues = session.continues.or_else(|| elsewhere.kept.as_ref()?.continues.clone());
         session.host_session_id = elsewhere.host_ids().next_back().cloned();
         session.binding = session.cwd.as_ref().and_then(|cwd| elsewhere.binding_in(cwd, places));
 

@@ -181,7 +181,7 @@ impl Keep {
             console.findings(&kept.findings)
         })?;
         let has_failed = kept.findings.iter().any(|finding| finding.severity == Severity::Error);
-        Ok(if has_failed { Exit::ERROR } else { Exit::DONE })
+        Ok(Exit::answer(!has_failed))
     }
 }
 

@@ -1,7 +1,7 @@
-//! A briefing for a new conversation that picks up where an earlier one left off.
+//! A briefing for a new conversation that picks up where earlier ones left off.
 
-mod compact;
-mod gist;
+mod budget;
+mod material;
 mod page;
 
 use std::path::PathBuf;
@@ -9,12 +9,14 @@ use std::path::PathBuf;
 use serde::Serialize;
 use threadline_core::{Code, Error, Finding, Places, Result};
 
-pub(crate) use self::compact::compact;
-use self::{gist::Gist, page::Page};
-use crate::{History, Selector, Session, SessionKind, Wanted};
+use self::material::{Chapter, Material};
+use crate::{History, Selector, Session, SessionKind, union::Conversation};
 
-/// The characters that a token is taken to be.
+/// The characters that a token is taken to be, and the most bytes that one of those characters takes.
 const CHARS_PER_TOKEN: usize = 4;
+const BYTES_PER_CHAR: usize = 3;
+/// The longest chain of hand-overs that a briefing covers.
+const MAX_CHAIN: usize = 64;
 
 /// How to write a briefing.
 #[derive(Clone, Debug)]
@@ -53,10 +55,12 @@ impl Default for BriefOptions {
 pub struct Briefing {
     /// The briefing.
     pub text: String,
-    /// The turns that it quotes.
+    /// The turns that it quotes, those of earlier conversations included.
     pub turns_kept: u32,
-    /// The earlier turns that it leaves out.
+    /// The turns that it leaves out.
     pub turns_dropped: u32,
+    /// What it holds, in short phrases for a person, such as `the opening request`.
+    pub carried: Vec<String>,
     /// The conversation that it is about, with the binding that carries forward.
     pub session: Session,
     /// What could not be read.
@@ -64,7 +68,7 @@ pub struct Briefing {
 }
 
 impl History {
-    /// Writes a briefing from a conversation's transcript or, failing that, from a record of it.
+    /// Writes a briefing on a conversation and on those that it continues, from their transcripts and records.
     ///
     /// Fails with [`Code::NothingToCarry`] if no turn is recorded, and as [`session`](History::session) does.
     pub fn brief(&self, conversation: impl Into<Selector>, options: &BriefOptions) -> Result<Briefing> {
@@ -73,26 +77,52 @@ impl History {
         if found.session.kind == SessionKind::Subagent {
             return Err(Error::new(Code::Subagent, "a subagent's transcript holds no turn of a person's"));
         }
-        // A rewind comes after the turns that it takes back. Knowing them first means that none has to be held.
-        let mut gist = Gist::new(self.own_events(&found, Wanted::PROMPTS)?);
-        self.own_events(&found, Wanted::PROMPTS | Wanted::REPLIES | Wanted::TOOLS)?
-            .for_each(|event| gist.apply(compact(event)));
-        self.progress.check()?;
-        if gist.prompts == 0 {
-            return Err(Error::new(Code::NothingToCarry, format!("no turn of {} is recorded", found.session.id)));
-        }
         if let Some(cwd) = &options.cwd {
             found.session.binding = found.elsewhere.binding_in(&cwd.to_string_lossy(), &Places::default());
         }
-        let summary = self.studio().summary(found.elsewhere.host_ids());
-        let page = Page::new(&found, &gist, summary).fitted(options.max_tokens.saturating_mul(CHARS_PER_TOKEN));
-        findings.extend_from_slice(gist.findings.as_slice());
+        let budget = options.max_tokens.saturating_mul(CHARS_PER_TOKEN);
+        let chapters = self.chain(&found, budget.saturating_mul(BYTES_PER_CHAR), &mut findings)?;
+        self.progress.check()?;
+        let material = Material::new(&chapters);
+        if material.opening.is_none() {
+            return Err(Error::new(Code::NothingToCarry, format!("no turn of {} is recorded", found.session.id)));
+        }
+        let page = budget::fit(&material, budget);
         Ok(Briefing {
-            text: page.text(),
-            turns_kept: page.turns_kept(),
-            turns_dropped: page.turns_dropped(),
+            text: page.text,
+            turns_kept: page.turns_kept,
+            turns_dropped: material.turn_count - page.turns_kept,
+            carried: page.carried,
             session: found.session,
             findings,
         })
+    }
+
+    /// The conversation `last` and those that it continues, oldest first. One that cannot be read ends the chain.
+    fn chain(&self, last: &Conversation, max_text: usize, findings: &mut Vec<Finding>) -> Result<Vec<Chapter>> {
+        let mut chapters = vec![self.chapter(last, max_text, findings)?];
+        while let Some(earlier) = chapters.last().and_then(|chapter| chapter.session.continues.clone()) {
+            if chapters.len() == MAX_CHAIN || chapters.iter().any(|chapter| chapter.session.id == earlier.id) {
+                break;
+            }
+            let found = self.find_quickly(&Selector::from(&earlier), findings);
+            match found.and_then(|found| self.chapter(&found, max_text, findings)) {
+                Ok(chapter) => chapters.push(chapter),
+                Err(error) => {
+                    findings.push(error.warning());
+                    break;
+                }
+            }
+        }
+        chapters.reverse();
+        Ok(chapters)
+    }
+
+    fn chapter(&self, found: &Conversation, max_text: usize, findings: &mut Vec<Finding>) -> Result<Chapter> {
+        let (turns, damage) = self.compact_turns(found, max_text)?;
+        let summary = self.studio().summary(found.elsewhere.host_ids());
+        let chapter = Chapter::new(found, turns, summary, !damage.is_empty());
+        findings.extend(damage);
+        Ok(chapter)
     }
 }

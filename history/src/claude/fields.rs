@@ -65,6 +65,10 @@ json_object! {
         "exitCode" => exit_code,
         /// The work that the call asked about, as later versions describe it.
         "task" => task,
+        /// The plan that the person approved.
+        "plan" => plan,
+        /// The person's answers, by question.
+        "answers" => answers,
     }
 
     /// What a `progress` record reports.

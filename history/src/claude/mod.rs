@@ -3,6 +3,7 @@
 mod calls;
 mod fields;
 mod folder;
+mod notes;
 mod prompt_log;
 mod prompts;
 mod records;

@@ -8,6 +8,7 @@ use threadline_core::jsonl::{self, Damage, Json, Origin};
 use super::{
     calls::Calls,
     fields::{Block, Line, Message, is_bookkeeping},
+    notes::{self, Notes},
     prompts::Prompts,
     usage::ResponseTracker,
     user_text::{self, UserText, classify},
@@ -38,6 +39,7 @@ pub(super) struct Transcript {
     version: String,
     prompts: Prompts,
     calls: Calls,
+    notes: Notes,
     responses: ResponseTracker,
     /// Whether the model has yet to answer the last thing that the main conversation put to it.
     awaits_reply: bool,
@@ -166,6 +168,9 @@ impl Transcript {
                     if self.is_new_block(Wanted::TOOLS, line, index, &block, sink) {
                         self.calls.result(line, &block, sink);
                     }
+                    if sink.actor == Actor::Main && self.is_new_block(Wanted::NOTES, line, index, &block, sink) {
+                        self.notes.result(line, &block, sink);
+                    }
                 }
                 "image" | "document" => has_media = true,
                 "text" | "" => {}
@@ -176,7 +181,7 @@ impl Transcript {
             self.responses.tool_answered();
             self.put_to_model(sink);
         } else if line.is_compact_summary.is_true() {
-            self.put_to_model(sink);
+            self.user_text(line, UserText::Summary(texts(message).collect()), sink);
         } else if !line.is_meta.is_true() {
             self.user_text(line, classify(texts(message), has_media, line.origin), sink);
         }
@@ -187,7 +192,13 @@ impl Transcript {
             self.responses.prompted();
             self.put_to_model(sink);
         }
+        let note = match &text {
+            UserText::Prompt(text) if sink.wants(Wanted::NOTES) => notes::approved_plan(text),
+            UserText::Summary(text) if sink.wants(Wanted::NOTES) => Some(notes::summary(text)),
+            _ => None,
+        };
         match text {
+            UserText::Summary(_) => self.put_to_model(sink),
             UserText::Prompt(text) if follows_prompts(sink) => {
                 self.prompts.sent(text, line.uuid, line.parent_uuid, sink)
             }
@@ -214,6 +225,9 @@ impl Transcript {
                 self.prompts.commanded(text, line.uuid, sink);
             }
             _ => {}
+        }
+        if note.is_some() && self.is_new_record(Wanted::NOTES, line, sink) {
+            sink.note(note);
         }
     }
 
@@ -260,6 +274,9 @@ impl Transcript {
             "tool_use" | "server_tool_use" | "mcp_tool_use" => {
                 if self.is_new_block(Wanted::TOOLS, line, index, block, sink) {
                     self.calls.call(line, block, sink);
+                }
+                if sink.actor == Actor::Main && self.is_new_block(Wanted::NOTES, line, index, block, sink) {
+                    self.notes.call(block, sink);
                 }
             }
             kind if kind.ends_with("_tool_result") => {

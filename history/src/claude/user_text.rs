@@ -11,7 +11,7 @@ const INJECTED: &[&str] = &["system-reminder", "ide_opened_file", "ide_selection
 /// How text starts that begins a turn, but comes from a background job or another agent.
 const NOTICES: &[&str] = &["<task-notification>", "<agent-notification>", TEAMMATE];
 const TEAMMATE: &str = "<teammate-message";
-/// How text starts that only tells the model of a hook, a built-in command or a compaction.
+/// How text starts that only tells the model of a hook or a built-in command.
 const NOT_TYPED: &[&str] = &[
     "<local-command-",
     "<user-prompt-submit-hook>",
@@ -19,13 +19,14 @@ const NOT_TYPED: &[&str] = &[
     "Operation stopped by hook:",
     "Stop hook feedback:",
     "Caveat: The messages below were generated",
-    "This session is being continued from a previous conversation",
 ];
+/// How the summary after a compaction starts, in versions that do not mark it.
+const SUMMARY: &str = "This session is being continued from a previous conversation";
 /// The built-in commands whose arguments are a request to the model, and the arguments that are not.
 const REQUEST_COMMANDS: &[&str] = &["/goal", "/plan"];
 const SUBCOMMANDS: &[&str] = &["clear", "stop", "off", "reset", "none", "cancel", "open"];
 /// How the prompt starts with which an approved plan opens a new conversation.
-const PLAN_PREFIX: &str = "Implement the following plan:";
+pub(super) const PLAN_PREFIX: &str = "Implement the following plan:";
 
 /// What a `user` record's text is.
 pub(super) enum UserText {
@@ -38,6 +39,8 @@ pub(super) enum UserText {
     /// A command that the person ran with `!`.
     Shell(String),
     ShellOutput(String),
+    /// What the model is told after a compaction.
+    Summary(String),
     Interruption,
     Nothing,
 }
@@ -63,6 +66,8 @@ pub(super) fn classify<'t>(texts: impl Iterator<Item = Cow<'t, str>>, has_media:
         UserText::ShellOutput(["bash-stdout", "bash-stderr"].iter().filter_map(|tag| between(start, tag)).collect())
     } else if start.starts_with("[Request interrupted by user") {
         UserText::Interruption
+    } else if is_unmarked && start.starts_with(SUMMARY) {
+        UserText::Summary(text)
     } else if (is_unmarked && is_for_the_model(start)) || (start.is_empty() && !has_media) {
         UserText::Nothing
     } else {

@@ -4,6 +4,7 @@ mod calls;
 mod completion;
 mod database;
 mod fields;
+mod notes;
 mod outcome;
 mod prompts;
 mod records;

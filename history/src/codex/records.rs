@@ -6,11 +6,12 @@ use super::{
     calls::Calls,
     completion::{Completion, Tool},
     fields::{Item, Line, Meta, MetaLine, Payload},
+    notes::{self, Notes},
     prompts, types,
     usage::UsageTracker,
 };
 use crate::{
-    EventKind, Header, Record, Sender, Title, Tokens, Wanted,
+    EventKind, Header, Note, Record, Sender, Title, Tokens, Wanted, chain,
     event::{Base, Generation},
     reader::Format,
     sink::{Actor, Sink},
@@ -47,6 +48,7 @@ pub(super) struct Rollout {
     goal: Option<String>,
     review: Option<Review>,
     calls: Calls,
+    notes: Notes,
     usage: UsageTracker,
 }
 
@@ -73,6 +75,11 @@ impl Rollout {
             ("response_item", Some(_)) if is_copy => {}
             ("response_item", Some(item)) => self.model_item(item, sink),
             ("turn_context", Some(context)) => self.apply_settings(context.cwd, context.model, sink),
+            // The summary is empty when the provider keeps it encrypted.
+            ("compacted", payload) if sink.wants(Wanted::NOTES) => {
+                sink.note(payload.and_then(|payload| payload.message.string()).map(Note::Summary));
+            }
+            ("compacted", _) => {}
             ("token_usage_record", _) => {
                 sink.offer(Wanted::USAGE, || self.usage.record(text, self.model.as_deref()).map(EventKind::Usage));
             }
@@ -142,6 +149,12 @@ impl Rollout {
         if item.phase.word() == "final_answer" {
             self.end_turn(EventKind::TurnEnded, sink);
         }
+        if sink.wants(Wanted::NOTES) {
+            self.notes.model_item(item, sink);
+        }
+        if item.role.word() == "developer" {
+            sink.offer(Wanted::CONTEXT, || chain::source_in(item.content).map(EventKind::Continues));
+        }
         if !Calls::reads(kind) {
             if !types::is_ignored_model_item(kind) {
                 sink.unknown_part("response_item", kind);
@@ -197,7 +210,10 @@ impl Rollout {
         match item.kind.word() {
             "UserMessage" => self.prompt(item.content, sink),
             "AgentMessage" => sink.reply(|| text_of(item.content)),
-            "Plan" => sink.reply(|| text_of(item.text)),
+            "Plan" => {
+                sink.reply(|| text_of(item.text));
+                sink.note(item.text.string().map(|text| Note::Plan { text, is_approved: false }));
+            }
             "EnteredReviewMode" => self.begin_review(),
             "ExitedReviewMode" => self.end_review(),
             kind => match Tool::of(kind) {
@@ -251,7 +267,9 @@ impl Rollout {
 
     fn give_prompt(&mut self, text: String, sink: &mut Sink<'_>) {
         let sender = if self.is_subagent { Sender::Parent } else { Sender::Person };
+        let plan = notes::approved_plan(&text);
         sink.offer(Wanted::PROMPTS, || Some(EventKind::Prompt(prompts::prompt(text, sender))));
+        sink.note(plan);
     }
 
     /// `/goal TEXT` writes no prompt. The event repeats whenever the goal's status changes.

@@ -6,8 +6,7 @@
 pub(super) fn is_ignored_record(kind: &str) -> bool {
     matches!(
         kind,
-        "compacted"
-            | "dynamic_tools_updated"
+        "dynamic_tools_updated"
             | "inter_agent_communication"
             | "inter_agent_communication_metadata"
             | "realtime_item"

@@ -1,6 +1,8 @@
 //! Compact records of our own, which outlive the agents' clean-up: `<own dir>/records/<agent>/<id>.jsonl`.
 
 mod format;
+mod merge;
+mod turn;
 
 use std::{
     collections::VecDeque,
@@ -8,29 +10,29 @@ use std::{
     sync::Arc,
 };
 
-use foldhash::HashMap;
 use serde::Serialize;
 use threadline_core::{
-    Agent, Code, Error, Finding, IoContext, Lock, Optional, Place, Places, Progress, Result, Stores,
+    Agent, Code, Error, Finding, IoContext, Lock, Place, Places, Progress, Result, Severity, Stores,
     durable::{self, Access},
     file,
     jsonl::Lines,
     parallel, text,
 };
 
-use self::format::{Head, KeptFormat, StoredTurn, VERSION, damaged};
+use self::format::{Head, KeptFormat, Stored, VERSION, damaged};
+pub(crate) use self::turn::{CallStatus, CompactCall, CompactTurn, clean, clean_line};
 use crate::{
-    EventKind, Events, History, Query, Selector, Session, Wanted,
-    brief::compact,
+    ConversationId, Events, History, Query, Selector, Session, Wanted,
     memory::Memory,
     reader::Part,
     store::tolerate,
-    transcript::Turns,
     union::{Conversation, Origin, Trace},
 };
 
 /// How far a host's time for a prompt may be from the agent's. It can take 15 seconds to find a rollout.
 const HOST_DELAY_MS: i64 = 30_000;
+/// The most bytes that a record keeps of one prompt, reply, plan or summary.
+const MAX_TEXT: usize = 64 << 10;
 
 /// What [`History::keep`] did.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -57,6 +59,7 @@ pub(crate) struct Shelf {
 pub(crate) struct KeptRecord {
     path: Arc<Path>,
     pub(crate) trace: Trace,
+    pub(crate) continues: Option<ConversationId>,
     source_bytes: u64,
 }
 
@@ -65,11 +68,12 @@ impl KeptRecord {
         let (mut file, stamp) = file::open_stamped(path)?;
         let mut lines = Lines::new(0..stamp.len);
         let line = lines.next(&mut file).reading(path)?.ok_or_else(|| damaged(path))?;
-        let Head { cwd, title, branch, created_at, last_active_at, turns, source_bytes, .. } =
+        let Head { cwd, title, branch, created_at, last_active_at, turns, source_bytes, continues, .. } =
             Head::parse(&text::lossy(line.bytes), path)?;
         Ok(KeptRecord {
             path: path.into(),
             trace: Trace { cwd, title, branch, created_at, last_active_at, turns },
+            continues: continues.map(|(agent, id)| ConversationId { agent, id }),
             source_bytes,
         })
     }
@@ -125,29 +129,57 @@ impl History {
     /// has deleted its transcript.
     ///
     /// Records are private to the user, with credentials masked and no tool output. A turn that an earlier record
-    /// held is never lost. Fails if another `keep` holds the lock for too long.
+    /// held is never lost or made worse, and a damaged record is mended. Fails if another `keep` holds the lock for
+    /// too long.
     pub fn keep(&self, query: &Query) -> Result<Kept> {
-        let (directory, mut kept) = (query.cwd.as_ref().map(Place::new), Kept::default());
+        let directory = query.cwd.as_ref().map(Place::new);
         let query = query.clone().subagents(false);
-        let mut conversations = self.listed(&query, directory.as_ref(), &Places::default(), &mut kept.findings)?;
+        let mut findings = Vec::new();
+        let mut conversations = self.listed(&query, directory.as_ref(), &Places::default(), &mut findings)?;
         conversations.truncate(query.limit.unwrap_or(usize::MAX));
+        self.keep_all(conversations, findings)
+    }
+
+    /// Saves a compact record of one conversation. Fails as [`keep`](History::keep) and
+    /// [`session`](History::session) do.
+    pub fn keep_conversation(&self, conversation: impl Into<Selector>) -> Result<Kept> {
+        let mut findings = Vec::new();
+        let found = self.find_quickly(&conversation.into(), &mut findings)?;
+        self.keep_all(vec![found], findings)
+    }
+
+    fn keep_all(&self, mut conversations: Vec<Conversation>, mut findings: Vec<Finding>) -> Result<Kept> {
         conversations.retain(|found| found.origin.is_some());
         let listed = conversations.len();
-        conversations.retain(|found| !is_up_to_date(found));
-        kept.unchanged = listed - conversations.len();
-        if conversations.is_empty() {
-            return Ok(kept);
-        }
-        let _lock = self.shelf().lock()?;
-        Agent::ALL.into_iter().try_for_each(|agent| durable::sweep(&self.shelf().folder(agent)))?;
-        for (found, saved) in conversations.iter().zip(parallel::map(&conversations, |found| self.save(found))) {
-            match saved {
-                Ok(()) => kept.saved.push(found.session.id.clone()),
-                Err(error) => kept.findings.push(error.finding()),
+        let mut is_up_to_date = parallel::map(&conversations, |found| self.is_up_to_date(found)).into_iter();
+        conversations.retain(|_| is_up_to_date.next() == Some(false));
+        let mut saved = Vec::new();
+        let mut failures = Vec::new();
+        if !conversations.is_empty() {
+            let _lock = self.shelf().lock()?;
+            Agent::ALL.into_iter().try_for_each(|agent| durable::sweep(&self.shelf().folder(agent)))?;
+            for (found, result) in conversations.iter().zip(parallel::map(&conversations, |found| self.save(found))) {
+                match result {
+                    Ok(()) => saved.push(found.session.id.clone()),
+                    Err(error) => failures.push(error.finding()),
+                }
             }
         }
         self.progress.check()?;
-        Ok(kept)
+        // What the listing said about a record is superseded by its being mended, or by the failure to save it.
+        let tried: foldhash::HashSet<PathBuf> =
+            conversations.iter().map(|found| self.shelf().path(&found.session)).collect();
+        findings.retain(|finding| finding.path.as_ref().is_none_or(|path| !tried.contains(Path::new(path))));
+        let records = self.shelf().own_dir.join("records");
+        for finding in &mut findings {
+            // What cannot be read was not kept, and neither is a conversation whose only record is damaged.
+            let is_record = finding.path.as_ref().is_some_and(|path| Path::new(path).starts_with(&records));
+            if is_record || matches!(finding.code, Code::Unreadable | Code::NotAFile | Code::IsADirectory) {
+                finding.severity = Severity::Error;
+            }
+        }
+        findings.extend(failures);
+        Ok(Kept { saved, unchanged: listed - conversations.len(), findings })
     }
 
     /// Removes the kept record of a conversation, and nothing else. Fails with [`Code::Missing`] if there is none.
@@ -161,6 +193,9 @@ impl History {
         };
         let session = self.session(selector.clone()).or_else(unlisted)?;
         let _lock = self.shelf().lock()?;
+        if Selector::is_valid(&session.id) {
+            durable::remove(&self.shelf().path(&session).with_extension("damaged"))?;
+        }
         if !(Selector::is_valid(&session.id) && durable::remove(&self.shelf().path(&session))?) {
             let finding = Finding::new(Code::Missing, format!("no record of {} is kept", session.id));
             return Err(finding.with_remedy("Nothing is needed.").into());
@@ -175,104 +210,113 @@ impl History {
         head.is_ok_and(|head| head.trace.last_active_at >= session.last_active_at)
     }
 
+    /// A conversation's turns from its transcript, or else from the host's log, with all that its kept record adds.
+    pub(crate) fn compact_turns(
+        &self,
+        found: &Conversation,
+        max_text: usize,
+    ) -> Result<(Vec<CompactTurn>, Vec<Finding>)> {
+        let mut findings = Vec::new();
+        let path = self.shelf().path(&found.session);
+        let stored = tolerate(Stored::read(&path), &mut findings).unwrap_or_default();
+        if stored.is_damaged {
+            findings.push(damaged(&path).warning());
+        }
+        let (turns, damage) = self.merged(found, stored.turns, max_text)?;
+        findings.extend(damage);
+        Ok((turns, findings))
+    }
+
+    /// The turns of a conversation's source, merged with the `kept` ones, and what could not be read of the source.
+    fn merged(
+        &self,
+        found: &Conversation,
+        kept: Vec<CompactTurn>,
+        max_text: usize,
+    ) -> Result<(Vec<CompactTurn>, Vec<Finding>)> {
+        let origin = source_of(found);
+        if origin.is_none() && !kept.is_empty() {
+            return Ok((kept, Vec::new()));
+        }
+        let wanted = Wanted::PROMPTS | Wanted::REPLIES | Wanted::TOOLS | Wanted::NOTES | Wanted::USAGE;
+        let (current, findings) = turn::compact(self.own_events(found, origin, wanted)?, max_text);
+        self.progress.check()?;
+        let is_intact = findings.is_empty() && found.session.reason != Some(Code::BaseMissing);
+        let has_base = found.native.as_ref().is_some_and(|native| native.parts.len() > 1);
+        let kept_until = kept.iter().filter_map(|turn| turn.progress.last_at.or(turn.prompt_at)).max();
+        let source = merge::Source {
+            slack: if origin == Some(Origin::Studio) { HOST_DELAY_MS } else { 0 },
+            // A file that ends before the record does was cut, and not reverted.
+            was_reverted: is_intact && has_base && Some(found.session.last_active_at) >= kept_until,
+        };
+        Ok((merge::merge(kept, current, source), findings))
+    }
+
+    /// Whether the record is intact, and holds all that the conversation's source does.
+    fn is_up_to_date(&self, found: &Conversation) -> bool {
+        let Some(kept) = &found.elsewhere.kept else { return false };
+        let Ok(Stored { head: Some(head), is_damaged: false, .. }) = Stored::read(&kept.path) else { return false };
+        let session = &found.session;
+        let is_unchanged = kept.trace.last_active_at >= session.last_active_at
+            && kept.source_bytes == source_bytes(found)
+            && kept.trace.title == session.title;
+        source_of(found).is_none() || (is_unchanged && head.version == VERSION)
+    }
+
     fn save(&self, found: &Conversation) -> Result<()> {
         let session = &found.session;
         if !Selector::is_valid(&session.id) {
             return Err(Error::new(Code::InvalidId, format!("{:?} cannot name a record", session.id)));
         }
-        let mut fold = Turns::default();
-        for event in self.own_events(found, Wanted::PROMPTS | Wanted::REPLIES | Wanted::TOOLS)? {
-            // Only a turn's last message is kept.
-            if let (EventKind::Reply(_), Some(turn)) = (&event.kind, fold.turns.last_mut()) {
-                turn.reply = None;
-            }
-            fold.apply(compact(event));
-        }
-        self.progress.check()?;
         let path = self.shelf().path(session);
-        let (turns, findings) = fold.finish();
-        let is_intact = findings.is_empty() && session.reason != Some(Code::BaseMissing);
-        let was_reverted = is_intact && found.native.as_ref().is_some_and(|native| native.parts.len() > 1);
-        let slack = if found.origin == Some(Origin::Studio) { HOST_DELAY_MS } else { 0 };
-        let current = turns.into_iter().map(StoredTurn::from).collect();
-        let turns = merge(stored_turns(&path)?, current, slack, was_reverted);
-        let head = Head {
-            version: VERSION,
-            agent: session.agent,
-            id: session.id.clone(),
-            cwd: session.cwd.clone(),
-            title: session.title.clone(),
-            branch: session.branch.clone(),
-            created_at: session.created_at,
-            last_active_at: session.last_active_at,
-            turns: turns.iter().filter(|turn| turn.prompt.is_some() && !turn.discarded).count() as u32,
-            source_bytes: source_bytes(found),
-        };
-        let lines = [serde_json::to_string(&head)].into_iter().chain(turns.iter().map(serde_json::to_string));
-        let content: serde_json::Result<String> = lines.map(|line| Ok(line? + "\n")).collect();
+        let Stored { head: earlier, turns: kept, is_damaged } = Stored::read(&path)?;
+        if is_damaged && source_of(found).is_none() {
+            return Err(damaged(&path));
+        }
+        let (turns, findings) = self.merged(found, kept, MAX_TEXT)?;
+        if let Some(failure) = findings.into_iter().find(|finding| finding.code == Code::Unreadable) {
+            return Err(failure.into());
+        }
+        let counted = turns.iter().filter(|turn| turn.is_counted()).count();
         durable::create_folder(&self.shelf().folder(session.agent), Access::Private)?;
-        durable::replace(&path, content.map_err(std::io::Error::from).writing(&path)?.as_bytes(), Access::Private)
+        if is_damaged && earlier.as_ref().is_none_or(|head| counted < head.turns as usize) {
+            // The damaged part may hold a turn that the source no longer does.
+            durable::replace(&path.with_extension("damaged"), &file::read(&path, u64::MAX - 1)?, Access::Private)?;
+        }
+        let content = format::render(head(found, earlier), &turns).writing(&path)?;
+        durable::replace(&path, content.as_bytes(), Access::Private)
+    }
+}
+
+/// The source that a record is brought up to date from, if there still is one.
+fn source_of(found: &Conversation) -> Option<Origin> {
+    if found.native.as_ref().is_some_and(|native| native.may_be_prompted) {
+        return Some(Origin::Native);
+    }
+    found.elsewhere.studio.as_ref().filter(|studio| studio.trace.turns > 0).map(|_| Origin::Studio)
+}
+
+/// The head of a conversation's record. A transcript that was written anew does not move its start or its end back.
+fn head(found: &Conversation, earlier: Option<Head>) -> Head {
+    let session = &found.session;
+    let earlier = earlier.as_ref();
+    let starts = [session.created_at, earlier.and_then(|head| head.created_at)];
+    Head {
+        version: VERSION,
+        agent: session.agent,
+        id: session.id.clone(),
+        cwd: session.cwd.clone(),
+        title: session.title.clone(),
+        branch: session.branch.clone().or_else(|| earlier?.branch.clone()),
+        created_at: starts.into_iter().flatten().min(),
+        last_active_at: session.last_active_at.max(earlier.map(|head| head.last_active_at).unwrap_or_default()),
+        turns: 0,
+        source_bytes: source_bytes(found),
+        continues: session.continues.clone().map(|earlier| (earlier.agent, earlier.id)),
+        checksum: None,
     }
 }
 
 fn source_bytes(found: &Conversation) -> u64 {
     found.native.iter().flat_map(|native| &native.parts).map(|(part, stamp)| part.len.unwrap_or(stamp.len)).sum()
-}
-
-fn is_up_to_date(found: &Conversation) -> bool {
-    let has_not_changed = |kept: &Arc<KeptRecord>| {
-        (kept.trace.last_active_at, kept.source_bytes, &kept.trace.title)
-            == (found.session.last_active_at, source_bytes(found), &found.session.title)
-    };
-    found.origin == Some(Origin::Kept) || found.elsewhere.kept.as_ref().is_some_and(has_not_changed)
-}
-
-/// The turns of an existing record. One that cannot be read in full is an error, so that it is never replaced.
-fn stored_turns(path: &Path) -> Result<Vec<StoredTurn>> {
-    let Some((mut file, stamp)) = file::open(path).optional()? else { return Ok(Vec::new()) };
-    let (mut lines, mut turns) = (Lines::new(0..stamp.len), Vec::new());
-    let head = lines.next(&mut file).reading(path)?.ok_or_else(|| damaged(path))?;
-    Head::parse(&text::lossy(head.bytes), path)?;
-    while let Some(line) = lines.next(&mut file).reading(path)? {
-        turns.push(serde_json::from_slice(line.bytes).map_err(|_| damaged(path))?);
-    }
-    Ok(turns)
-}
-
-/// The current turns, with each earlier one that the source has since lost put back in its place.
-///
-/// Two turns are one if they have the same prompt at the same time, give or take `slack` milliseconds.
-/// A revert removes turns from Codex's history, so with `was_reverted` the lost ones are marked as discarded.
-fn merge(earlier: Vec<StoredTurn>, current: Vec<StoredTurn>, slack: i64, was_reverted: bool) -> Vec<StoredTurn> {
-    let lost =
-        |turns: &[StoredTurn]| turns.iter().map(|turn| turn.clone().discarded_if(was_reverted)).collect::<Vec<_>>();
-    let key = |turn: &StoredTurn| (turn.prompt_at.filter(|_| slack == 0), turn.prompt.clone());
-    let millis = |turn: &StoredTurn| turn.prompt_at.unwrap_or_default().as_millis();
-    let mut places: HashMap<_, VecDeque<usize>> = HashMap::default();
-    for (index, turn) in earlier.iter().enumerate() {
-        places.entry(key(turn)).or_default().push_back(index);
-    }
-    let (mut merged, mut next) = (Vec::new(), 0);
-    for turn in current {
-        let same = places.get_mut(&key(&turn)).and_then(|same| {
-            let lead = |index: &usize| millis(&turn) - millis(&earlier[*index]);
-            while same.pop_front_if(|index| *index < next || lead(index) > slack).is_some() {}
-            same.pop_front_if(|index| lead(index) >= -slack)
-        });
-        let Some(index) = same else {
-            let before =
-                earlier[next..].iter().take_while(|old| old.prompt_at.is_some() && old.prompt_at < turn.prompt_at);
-            let end = next + before.count();
-            merged.extend(lost(&earlier[next..end]));
-            next = end;
-            merged.push(turn);
-            continue;
-        };
-        merged.extend(lost(&earlier[next..index]));
-        let is_poorer = turn.fullness() < earlier[index].fullness();
-        merged.push(if is_poorer { earlier[index].clone().discarded_if(turn.discarded) } else { turn });
-        next = index + 1;
-    }
-    merged.extend(lost(&earlier[next..]));
-    merged
 }

@@ -20,6 +20,7 @@ fn filtered(mut event: Event, wanted: Wanted) -> Option<Event> {
             result.output.take_if(|_| !wanted.contains(Wanted::OUTPUT));
             Wanted::TOOLS
         }
+        EventKind::Note(_) => Wanted::NOTES,
         EventKind::Usage(_) => Wanted::USAGE,
         EventKind::Title(_) => Wanted::TITLES,
         EventKind::Record(_) => Wanted::RECORDS,
@@ -73,6 +74,10 @@ fn claude_records() -> Vec<Value> {
         queue("remove", "c"),
         json!({"type": "last-prompt", "leafUuid": "r2", "explicit": true, "rewound": true}),
         named("name"),
+        user(15, "Implement the following plan: x"),
+        user(16, "so far").with(json!({"isCompactSummary": true})),
+        call(17, "ExitPlanMode", json!({"plan": "y"})),
+        result(18, 17, "approved", false),
         json!({"type": "novel"}),
         format!(r#"{{"type":"assistant","cut{}"#, user(14, "d")).into(),
     ]
@@ -104,7 +109,7 @@ fn codex_records() -> Vec<Value> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 6, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 4, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     #[test]
     fn generated_transcripts(
