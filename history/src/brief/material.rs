@@ -9,6 +9,10 @@ use crate::{
     union::{Conversation, Origin},
 };
 
+/// A prompt of fewer bytes than this does not say what the work is.
+const MIN_REQUEST: usize = 30;
+const MAX_OPENING_PROMPTS: usize = 3;
+
 /// One conversation of a chain.
 pub(super) struct Chapter {
     pub(super) session: Session,
@@ -73,8 +77,9 @@ pub(super) struct Material<'a> {
     pub(super) entries: Vec<Entry<'a>>,
     pub(super) turn_count: u32,
     pub(super) has_discarded: bool,
-    /// The indexes in `entries` of the first prompt, the last prompt and the last reply.
-    pub(super) opening: Option<usize>,
+    /// The indexes in `entries` of the prompts that make up the opening request.
+    pub(super) opening: Vec<usize>,
+    /// The indexes in `entries` of the last prompt and the last reply.
     pub(super) last_prompt: Option<usize>,
     pub(super) last_reply: Option<usize>,
     pub(super) approved_plan: Option<Dated<&'a str>>,
@@ -108,7 +113,7 @@ impl<'a> Material<'a> {
             chapters,
             turn_count,
             has_discarded: chapters.iter().flat_map(|chapter| &chapter.turns).any(|turn| turn.discarded),
-            opening: entries.iter().position(|entry| entry.turn.prompt.is_some()),
+            opening: opening(&entries),
             last_prompt: entries.iter().rposition(|entry| entry.turn.prompt.is_some()),
             last_reply: entries.iter().rposition(|entry| entry.turn.reply.is_some()),
             approved_plan: latest(|turn| turn.notes.approved_plan.as_deref()),
@@ -144,6 +149,19 @@ fn entries(chapters: &[Chapter]) -> (Vec<Entry<'_>>, u32) {
         }
     }
     (entries, number)
+}
+
+/// The first prompt. If that is only a greeting or a command's name, the request is in the next ones.
+fn opening(entries: &[Entry<'_>]) -> Vec<usize> {
+    let prompts = entries.iter().enumerate().filter_map(|(index, entry)| Some((index, entry.turn.prompt.as_ref()?)));
+    let mut indexes = Vec::new();
+    for (index, prompt) in prompts.take(MAX_OPENING_PROMPTS) {
+        indexes.push(index);
+        if prompt.len() >= MIN_REQUEST {
+            break;
+        }
+    }
+    indexes
 }
 
 /// The files that were changed, or may have been.

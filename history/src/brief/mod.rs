@@ -84,7 +84,7 @@ impl History {
         let chapters = self.chain(&found, budget.saturating_mul(BYTES_PER_CHAR), &mut findings)?;
         self.progress.check()?;
         let material = Material::new(&chapters);
-        if material.opening.is_none() {
+        if material.opening.is_empty() {
             return Err(Error::new(Code::NothingToCarry, format!("no turn of {} is recorded", found.session.id)));
         }
         let page = budget::fit(&material, budget);

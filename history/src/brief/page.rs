@@ -148,10 +148,16 @@ impl Writer<'_> {
     }
 
     fn opening_request(&mut self) {
-        let Some(index) = self.material.opening.filter(|_| self.shows(Essential::OpeningRequest)) else { return };
-        let entry = self.material.entries[index];
-        let prompt = self.prompt(entry.turn);
-        self.section(&format!("Opening request, turn {}", entry.number), "the opening request", prompt);
+        if !self.shows(Essential::OpeningRequest) {
+            return;
+        }
+        self.paragraph("## Opening request");
+        for index in &self.material.opening {
+            let entry = self.material.entries[*index];
+            self.paragraph(format_args!("Turn {}:", entry.number));
+            self.quote(self.prompt(entry.turn), self.detail.essential_len);
+        }
+        self.page.carried.push("the opening request".into());
     }
 
     fn summaries(&mut self) {
@@ -242,7 +248,7 @@ impl Writer<'_> {
         if self.shows(Essential::LastTurn) {
             shown.extend([material.last_prompt, material.last_reply, count.checked_sub(1)].into_iter().flatten());
         }
-        let opening = material.opening.filter(|_| self.shows(Essential::OpeningRequest));
+        let opening = material.opening.iter().copied().filter(|_| self.shows(Essential::OpeningRequest));
         let quoted: BTreeSet<usize> = shown.iter().copied().chain(opening).collect();
         self.page.turns_kept =
             quoted.iter().filter(|index| material.entries[**index].turn.prompt.is_some()).count() as u32;
@@ -283,7 +289,7 @@ impl Writer<'_> {
         let time = turn.prompt_at.map(|at| format!(", {at}")).unwrap_or_default();
         if turn.prompt.is_none() {
             self.paragraph(format_args!("### After turn {}, with no prompt{time}", entry.number));
-        } else if material.opening == Some(index) {
+        } else if material.opening.first() == Some(&index) {
             self.paragraph(format_args!("### Turn {}{time}\n\nThe person made the opening request.", entry.number));
         } else {
             self.paragraph(format_args!("### Turn {}{time}\n\nThe person:", entry.number));

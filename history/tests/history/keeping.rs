@@ -94,18 +94,120 @@ fn a_record_is_private_and_holds_no_credential_or_output() {
     }
 }
 
+/// Two turns, each with a message on the way to a call, and then a last one.
+fn working_turns() -> Vec<Value> {
+    let turn = |from: u32, prompt: &str| {
+        let on_the_way = reply(from + 1, "looking").with(json!({"message": {"stop_reason": "tool_use"}}));
+        let run = call(from + 2, "Bash", json!({"command": prompt}));
+        [
+            user(from, prompt),
+            on_the_way,
+            run,
+            result(from + 3, from + 2, "x", false),
+            reply(from + 4, &format!("{prompt} done")),
+        ]
+    };
+    [turn(1, "one"), turn(6, "two")].concat()
+}
+
 #[test]
-fn a_record_that_cannot_be_read_in_full_is_never_replaced() {
-    let cases = [(r#"{"version":2}"#.to_owned(), "newer-format"), (format!("{VERSION_1}{{\"cut"), "damaged")];
-    for (content, code) in cases {
+fn losing_any_lines_makes_no_kept_turn_worse() {
+    let all = working_turns();
+    let turn = |prompt: &str| {
+        let calls = json!([{"command": prompt, "status": "ok"}]);
+        json!({"prompt": prompt, "reply": format!("{prompt} done"), "completed": true, "toolCalls": calls, "usage": {"output": 30}})
+    };
+    for (start, end) in (0..all.len()).flat_map(|start| (start + 1..=10).map(move |end| (start, end))) {
         let home = Home::new();
-        home.claude(1, &chat(&["one"]));
-        home.claude(2, &chat(&["two"]));
-        home.write(record(&home), &content);
-        let kept = keep(&home);
-        assert_eq!((codes(&kept.findings).pop(), kept.saved), (Some(code), vec![id(2)]));
-        assert_eq!(fs::read_to_string(record(&home)).unwrap(), content);
+        home.claude(1, &all);
+        keep(&home);
+        let path = home.claude(1, &[&all[..start], &all[end..]].concat());
+        keep(&home);
+        fs::remove_file(path).unwrap();
+        home.check((start, end), home.turns(1), json!([turn("one"), turn("two")]));
     }
+}
+
+#[test]
+fn a_briefing_has_the_kept_turns_and_those_of_a_recreated_transcript() {
+    let home = Home::new();
+    home.claude(1, &working_turns());
+    keep(&home);
+    home.claude(1, &[user(50, "anew")]);
+    let text = home.brief(1);
+    assert!(text.contains("> two done") && text.contains("> anew") && text.contains("Turns: 3"), "{text}");
+}
+
+#[test]
+fn a_record_gives_the_same_briefing_as_its_transcript() {
+    let home = Home::new();
+    let notes = [
+        call(11, "ExitPlanMode", json!({"plan": "PLAN"})),
+        call(12, "TodoWrite", json!({"todos": [{"content": "TASK", "status": "pending"}]})),
+        user(13, "SUMMARY").with(json!({"isCompactSummary": true})),
+        reply(14, "limit").with(json!({"isApiErrorMessage": true, "message": {"model": "<synthetic>"}})),
+    ];
+    let path = home.claude(1, &[&working_turns()[..], &notes].concat());
+    let before = home.brief(1);
+    keep(&home);
+    fs::remove_file(path).unwrap();
+    assert_eq!(
+        home.brief(1).replace("- The source is a compact record, not the agent's own transcript.\n", ""),
+        before
+    );
+}
+
+#[test]
+fn a_damaged_record_is_mended_while_the_transcript_is_there_and_reported_after() {
+    let damages: [fn(&str) -> String; 5] = [
+        |content| content[..content.len() - 20].into(),
+        |content| content.lines().take(2).map(|line| format!("{line}\n")).collect(),
+        |content| content.replace("two done", "two gone"),
+        |content| content[1..].into(),
+        |_| String::new(),
+    ];
+    for damage in damages {
+        let home = Home::new();
+        let path = home.claude(1, &working_turns());
+        keep(&home);
+        let intact = fs::read_to_string(record(&home)).unwrap();
+        home.write(record(&home), damage(&intact));
+        home.check(damage(&intact), json!(keep(&home)), json!({"saved": [id(1)], "findings": []}));
+        assert_eq!(fs::read_to_string(record(&home)).unwrap(), intact);
+
+        fs::remove_file(path).unwrap();
+        home.write(record(&home), damage(&intact));
+        home.check(
+            damage(&intact),
+            json!(keep(&home)),
+            json!({"findings": [{"code": "damaged", "severity": "error"}]}),
+        );
+        assert_eq!(fs::read_to_string(record(&home)).unwrap(), damage(&intact));
+    }
+}
+
+#[test]
+fn a_record_of_a_newer_version_is_never_replaced() {
+    let home = Home::new();
+    home.claude(1, &chat(&["one"]));
+    home.claude(2, &chat(&["two"]));
+    home.write(record(&home), r#"{"version":3}"#);
+    let kept = keep(&home);
+    assert_eq!((codes(&kept.findings), kept.saved), (vec!["newer-format"], vec![id(2)]));
+    assert_eq!(fs::read_to_string(record(&home)).unwrap(), r#"{"version":3}"#);
+}
+
+#[test]
+fn a_record_of_version_1_loses_nothing_when_it_is_brought_up_to_date() {
+    let home = Home::new();
+    home.write(record(&home), VERSION_1);
+    let mut turns = home.turns(1);
+    let path = home.claude(1, &[user(50, "anew")]);
+    keep(&home);
+    fs::remove_file(path).unwrap();
+    turns.as_array_mut().unwrap().push(json!({"prompt": "anew"}));
+    home.check("turns", home.turns(1), turns);
+    assert!(fs::read_to_string(record(&home)).unwrap().starts_with(r#"{"version":2,"#));
 }
 
 #[test]
