@@ -17,11 +17,14 @@ pub(super) struct Detail {
     /// How many of the latest turns are shown, and the length of each prompt and reply that is not essential.
     pub(super) turns: usize,
     pub(super) turn_len: usize,
+    /// How many prompts of the turns before those are listed, in a line each.
+    pub(super) earlier_prompts: usize,
     pub(super) files: usize,
     pub(super) commands: usize,
 }
 
-const LEAST: Detail = Detail { essentials: 0, essential_len: 240, turns: 0, turn_len: 700, files: 0, commands: 0 };
+const LEAST: Detail =
+    Detail { essentials: 0, essential_len: 240, turns: 0, turn_len: 700, earlier_prompts: 0, files: 0, commands: 0 };
 const ALL: usize = usize::MAX;
 
 /// A field of [`Detail`], and how far to raise it.
@@ -34,10 +37,12 @@ const STEPS: &[Step] = &[
     (|detail| &mut detail.turns, 3),
     (|detail| &mut detail.files, 15),
     (|detail| &mut detail.commands, 6),
+    (|detail| &mut detail.earlier_prompts, 60),
     (|detail| &mut detail.turns, 10),
     (|detail| &mut detail.files, 40),
     (|detail| &mut detail.turn_len, 1500),
     (|detail| &mut detail.commands, 12),
+    (|detail| &mut detail.earlier_prompts, ALL),
     (|detail| &mut detail.turns, ALL),
     (|detail| &mut detail.turn_len, ALL),
     (|detail| &mut detail.files, ALL),

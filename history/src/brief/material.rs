@@ -12,6 +12,23 @@ use crate::{
 /// A prompt of fewer bytes than this does not say what the work is.
 const MIN_REQUEST: usize = 30;
 const MAX_OPENING_PROMPTS: usize = 3;
+/// Commands that only read.
+const READERS: &[&str] = &[
+    "cat",
+    "grep",
+    "head",
+    "ls",
+    "nl",
+    "pwd",
+    "rg",
+    "sed -n",
+    "tail",
+    "wc",
+    "git diff",
+    "git log",
+    "git show",
+    "git status",
+];
 
 /// One conversation of a chain.
 pub(super) struct Chapter {
@@ -174,12 +191,26 @@ fn files<'a>(entries: &[Entry<'a>]) -> Vec<Use<'a>> {
     by_latest_use(changes.collect())
 }
 
+/// The commands that may have done something.
 fn commands<'a>(entries: &[Entry<'a>]) -> Vec<Use<'a>> {
     let calls = entries.iter().flat_map(|entry| &entry.turn.calls);
+    let calls = calls.filter(|call| !call.command.as_deref().is_some_and(only_reads));
     let runs = calls.filter_map(|call| {
         Some(Use { name: call.command.as_deref()?, count: 1, status: call.status, is_deleted: false })
     });
     by_latest_use(runs.collect())
+}
+
+/// Whether a command line only looks at files. What it saw is not in the briefing, so it tells the reader nothing.
+fn only_reads(command: &str) -> bool {
+    let may_write = command.contains("> ") || command.contains("$(") || command.contains(" -i");
+    let is_reader = |step: &str| {
+        READERS
+            .iter()
+            .any(|reader| step.strip_prefix(reader).is_some_and(|rest| rest.is_empty() || rest.starts_with(' ')))
+    };
+    let mut steps = command.split("&&").flat_map(|part| part.split("; ")).flat_map(|part| part.split(" | "));
+    !may_write && steps.all(|step| is_reader(step.trim()))
 }
 
 /// One item for each name, latest first, with the count of all its uses.

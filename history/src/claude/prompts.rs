@@ -121,9 +121,10 @@ impl Prompts {
         }
     }
 
-    /// Takes the named prompt from the queue, or else the oldest entry.
+    /// Takes the named prompt from the queue, or else the oldest. A notice can stay queued until the turn ends.
     pub(super) fn dequeued(&mut self, named: Option<String>) -> Option<String> {
         let position = named.and_then(|named| self.queue.iter().position(|entry| entry.as_ref() == Some(&named)));
+        let position = position.or_else(|| self.queue.iter().position(Option::is_some));
         self.queue.remove(position.unwrap_or(0)).flatten()
     }
 

@@ -327,6 +327,7 @@ impl Transcript {
             "enqueue" | "dequeue" | "remove" | "popAll" if !follows_prompts(sink) => {}
             "enqueue" => self.prompts.enqueued(prompt),
             "dequeue" => self.prompts.taken_for_a_turn(),
+            "remove" if line.content.is_present() && prompt.is_none() => self.prompts.notice_delivered(),
             // A version that gives its reason for a removal also writes the attachment.
             "remove" if line.reason.is_present() => drop(self.prompts.dequeued(prompt)),
             "remove" => self.prompts.absorbed(prompt, sink),

@@ -64,7 +64,7 @@ fn long_home() -> Home {
 fn sections_come_in_order() {
     let text = busy_home().brief(1);
     let files = "- `a.rs` (2 edits, unconfirmed)\n- `b.rs` (unconfirmed)\n\n";
-    let identity = ["reconstruction", "Title: one", "Branch: main", "triage", "Turns: 3", "last turn did not finish"];
+    let identity = ["reconstruction", "Title: one", "recorded: main", "triage", "Turns: 3", "last turn did not finish"];
     let work =
         ["## Opening request", "> one", "## Summary", files, "- `cargo test`", "### Turn 1", "> ok", "### Turn 3"];
     check_order(&text, &[&identity[..], &work, &["Tools: Edit ×4, Bash", "- Edit `failed.rs` (failed)"]].concat());
@@ -112,6 +112,22 @@ fn a_greeting_is_not_the_whole_opening_request() {
     let (request, filler) = ("Port the cart from floats to decimals", long("PROMPT", 100));
     home.claude(1, &chat(&[&["hi", request], &[filler.as_str(); 9][..]].concat()));
     check_order(&brief(&home, BriefOptions::default().max_tokens(500)).text, &["> hi", request, "left out"]);
+}
+
+#[test]
+fn a_rule_from_a_turn_that_is_left_out_is_still_there() {
+    let home = Home::new();
+    let (rule, filler) = ("Never commit the design document", long("PROMPT", 300));
+    home.claude(1, &chat(&[&[filler.as_str(), rule, "yes"], &[filler.as_str(); 40][..]].concat()));
+    check_order(&home.brief(1), &["left out", "> Turn 2: Never commit the design document\n", "### Turn 43"]);
+}
+
+#[test]
+fn commands_that_only_read_are_not_listed() {
+    let run = |number, command| call(number, "Bash", json!({"command": command}));
+    let home = Home::new();
+    home.claude(1, &[user(1, "a"), run(2, "git status && rg cart | head"), run(3, "cat a > b"), reply(4, "ok")]);
+    check_order(&home.brief(1), &["latest first\n\n- `cat a > b` (outcome unknown)\n\n"]);
 }
 
 #[test]

@@ -76,7 +76,11 @@ fn a_notice_that_is_never_dequeued_hides_no_queued_prompt() {
     let notice = "<task-notification>done</task-notification>";
     let enqueue = |content| json!({"type": "queue-operation", "operation": "enqueue", "content": content});
     let remove = json!({"type": "queue-operation", "operation": "remove"});
-    check_prompts(&home_with(&[user(1, "a"), enqueue(notice), user(2, notice), enqueue("b"), remove]), &["a", "b"]);
+    check_prompts(
+        &home_with(&[user(1, "a"), enqueue(notice), user(2, notice), enqueue("b"), remove.clone()]),
+        &["a", "b"],
+    );
+    check_prompts(&home_with(&[user(1, "a"), enqueue(notice), enqueue("b"), remove]), &["a", "b"]);
 }
 
 #[test]
