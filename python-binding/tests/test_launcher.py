@@ -1,4 +1,7 @@
 import gc
+import os
+import subprocess
+import sys
 
 import pexpect
 import pytest
@@ -37,6 +40,40 @@ def test_garbage_collection_releases_no_lease():
     Launcher().resume("3f2a")
     gc.collect()
     assert len(Launcher().activity().owners) == 1
+
+
+def test_a_forked_child_cannot_end_its_parents_lease():
+    with Launcher().resume("3f2a") as launch:
+        child = os.fork()
+        if child == 0:
+            status = 1
+            try:
+                refused = refusal(lambda: launch.settle("failed"))
+                launch.release()
+                launch._native.call("release", "[]")
+                status = 0 if refused == "in-use" else 1
+            finally:
+                os._exit(status)
+        assert os.waitpid(child, 0)[1] == 0
+        assert refusal(lambda: Launcher().resume("3f2a")) == "in-use"
+        assert [attempt.state for attempt in Launcher().activity().attempts] == ["running"]
+        launch.settle("completed")
+
+
+def test_a_forked_child_does_not_keep_the_lease_of_a_parent_that_crashed():
+    host = """
+import os, threadline
+launch = threadline.Launcher().resume("3f2a", options=threadline.records.AgentOptions(binary="true"))
+launch.spawn().wait()
+if os.fork() == 0:
+    os.write(1, b"forked\\n")
+    os.read(0, 1)
+os._exit(0)
+"""
+    with subprocess.Popen([sys.executable, "-c", host], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
+        assert parent.stdout.readline() == b"forked\n"
+        parent.wait()
+        Launcher().resume("3f2a").settle("cancelled")
 
 
 def test_a_launch_that_is_left_unsettled_can_be_resolved():

@@ -19,6 +19,7 @@ from .records import (
     AttemptOutcome,
     Diagnosis,
     DoctorReport,
+    Finding,
     LaunchDetails,
     Plan,
     Repair,
@@ -29,11 +30,13 @@ class Launch:
     """A launch that is ready: `spawn` it, and `settle` it when the agent ends.
 
     It holds the conversation's lease until it is settled, released or left by `with`, or the process ends. Garbage
-    collection never releases it.
+    collection never releases it. A forked child does not share the lease: there, `release` does nothing, and `spawn`,
+    `spawned` and `settle` fail with `in-use`.
     """
 
     def __init__(self, native: _native.Launch) -> None:
         self._native = native
+        self._pid = os.getpid()
         self.details: LaunchDetails = call(native.call, "details", LaunchDetails)
         """The plan, and all else that was prepared."""
         self.plan: Plan = self.details.plan
@@ -45,6 +48,7 @@ class Launch:
 
     def spawn(self, **options: Any) -> "subprocess.Popen[Any]":
         """Starts the plan with `Popen(**options)` and records its process. One that does not start is `failed`."""
+        self._refuse_in_child()
         try:
             arguments = [self.plan.command, *self.plan.args]
             agent = subprocess.Popen(arguments, **{"cwd": self.plan.cwd, "env": self.environment(), **options})
@@ -59,10 +63,12 @@ class Launch:
 
     def spawned(self, pid: int) -> None:
         """Records the agent's process, so that it can be found if this host dies."""
+        self._refuse_in_child()
         call(self._native.call, "spawned", type(None), pid)
 
     def settle(self, end: AttemptOutcome | int) -> None:
         """Records how the agent ended, and releases the lease. It takes an outcome or `Popen.returncode`."""
+        self._refuse_in_child()
         if isinstance(end, int):
             call(self._native.call, "exited", type(None), None if end < 0 else end)
         else:
@@ -70,7 +76,17 @@ class Launch:
 
     def release(self) -> None:
         """Releases the lease. An attempt that was not settled becomes orphaned or unknown."""
-        call(self._native.call, "release", type(None))
+        if os.getpid() == self._pid:
+            call(self._native.call, "release", type(None))
+
+    def _refuse_in_child(self) -> None:
+        # The native handle is not asked: another thread may have had it locked at the fork.
+        if os.getpid() != self._pid:
+            message = "the lease belongs to the process that this one was forked from"
+            remedy = "Use the launch in the process that prepared it."
+            raise ThreadlineError(
+                Finding(code="in-use", severity="error", path=None, offset=None, message=message, remedy=remedy)
+            )
 
     def __enter__(self) -> "Launch":
         return self
