@@ -62,6 +62,13 @@ pub struct RepairStep {
     pub path: String,
 }
 
+impl RepairStep {
+    /// The removal of what was left at `path`.
+    pub fn sweep(path: &Path) -> RepairStep {
+        RepairStep { action: RepairAction::Sweep, path: path.to_string_lossy().into_owned() }
+    }
+}
+
 /// A repair that has not been made yet.
 #[derive(Clone, Debug)]
 pub struct RepairPlan {
@@ -106,7 +113,7 @@ impl Workspace {
         };
         let step = |action, path: &Path| RepairStep { action, path: path.to_string_lossy().into_owned() };
         let rewrite = change.iter().map(|(action, _)| step(*action, &self.directory.join(CONTEXT_FILE)));
-        let steps = rewrite.chain(self.litter().map(|path| step(RepairAction::Sweep, &path))).collect();
+        let steps = rewrite.chain(self.litter().map(|path| RepairStep::sweep(&path))).collect();
         Ok(RepairPlan { steps, findings, original, replacement: change.map(|(_, content)| content) })
     }
 

@@ -23,6 +23,9 @@ pub(crate) const LEGACY: &str = "it had legacy keys or a byte-order mark";
 /// The largest file that is read or written.
 const MAX_FILE: u64 = 16 << 20;
 
+/// How many recovery copies are kept for one directory.
+const MAX_COPIES: usize = 20;
+
 /// The files under one directory's `.sapiom`.
 ///
 /// A call returns once its write is on disk, so a thread's writes land in the order asked. Every call fails,
@@ -125,12 +128,23 @@ impl Writer<'_> {
         put(&path, content.as_bytes(), Access::Usual)
     }
 
+    /// Leaves `newest` and the latest others, [`MAX_COPIES`] in all. A copy that cannot be removed stays.
+    fn remove_old_copies(&self, newest: &Path) {
+        let entries = file::entries(&self.copies, &mut Vec::new());
+        let mut others: Vec<PathBuf> = entries.iter().map(fs::DirEntry::path).filter(|path| path != newest).collect();
+        others.sort_by_cached_key(|path| fs::metadata(path).and_then(|found| found.modified()).ok());
+        for path in others.iter().rev().skip(MAX_COPIES - 1) {
+            let _ = durable::remove(path);
+        }
+    }
+
     /// Replaces the context file, after saving a copy of `original`. The finding says `why`, and names the copy.
     pub(crate) fn rebuild(&self, original: Option<&[u8]>, why: &str, content: &str) -> Result<Vec<Finding>> {
         let mut findings = Vec::new();
         if let Some(original) = original {
             let copy = self.copies.join(format!("{}.json", sha256(original)));
             put(&copy, original, Access::Private)?;
+            self.remove_old_copies(&copy);
             let message = format!("replaced because {why}; the earlier file is saved as {}", copy.display());
             findings.push(Finding::new(Code::ContextRebuilt, message).with_path(self.workspace.reach(CONTEXT_FILE)?));
         }

@@ -37,3 +37,14 @@ fn litter_alone_is_swept() {
     project.workspace.repair(&project.workspace.plan_repair(None).unwrap()).unwrap();
     assert!(!litter.exists());
 }
+
+#[test]
+fn only_the_latest_recovery_copies_are_kept() {
+    let project = Project::new();
+    for round in 0..25 {
+        fs::write(project.file(), format!("broken {round}")).unwrap();
+        project.workspace.repair(&project.workspace.plan_repair(Some(&project.spec)).unwrap()).unwrap();
+    }
+    assert_eq!(project.copies().len(), 20);
+    assert!(project.copies().contains(&"broken 24".to_owned()));
+}
