@@ -206,27 +206,36 @@ impl Entry {
         !self.is_proven_stopped() || (self.prompted && prompted) || (key.is_some() && self.key.as_deref() == key)
     }
 
-    /// Whether it is still worth a warning. A closed laptop is old news once the conversation has been opened again.
+    /// Whether it has no outcome and stands in the way of some launch.
+    pub(crate) fn can_bar(&self) -> bool {
+        self.outcome.is_none() && self.bars(true, self.key.as_deref())
+    }
+
+    /// Whether to warn of it. An attempt that bars nothing is not warned of once a later one exists.
     fn matters(&self, is_latest: bool) -> bool {
-        is_latest || self.bars(true, self.key.as_deref())
+        is_latest || self.can_bar()
     }
 }
 
 /// Refuses a launch that earlier attempts rule out, and gives warnings about the others. No host holds the lease.
 pub(crate) fn admit(stores: &Stores, ledger: &Ledger, prompted: bool, key: Option<&str>) -> Result<Vec<Finding>> {
-    let (origin, mut entries, mut warnings) = (ledger.origin(stores)?, Vec::new(), Vec::new());
-    if let Some(origin) = &origin {
-        let began_it = |entry: &Entry| entry.target.id.as_ref() == Some(&ledger.id);
-        entries.extend(origin.entries()?.into_iter().filter(began_it).map(|entry| (origin, entry)));
-    }
-    entries.extend(ledger.entries()?.into_iter().map(|entry| (ledger, entry)));
-    for (index, (ledger, entry)) in entries.iter().enumerate() {
-        if let Some(key) = key.filter(|key| entry.key.as_deref() == Some(key))
-            && entry.outcome == Some(AttemptOutcome::Completed)
+    let origin = ledger.origin(stores)?;
+    let mut entries = Vec::new();
+    for source in origin.iter().chain([ledger]) {
+        // Of the origin's attempts, only the one that began this conversation counts.
+        let counts = |target: &Option<String>| std::ptr::eq(source, ledger) || target.as_ref() == Some(&ledger.id);
+        let recorded = source.entries()?;
+        if let Some(key) = key
+            && let Some(completion) = source.completion(&recorded, key)?
+            && counts(&completion.target)
         {
-            let message = format!("attempt {} of {} completed with the key {key:?}", entry.number, ledger.id);
+            let message = format!("attempt {} of {} completed with the key {key:?}", completion.number, source.id);
             return Err(Error::new(Code::AlreadyCompleted, message));
         }
+        entries.extend(recorded.into_iter().filter(|entry| counts(&entry.target.id)).map(|entry| (source, entry)));
+    }
+    let mut warnings = Vec::new();
+    for (index, (ledger, entry)) in entries.iter().enumerate() {
         match entry.problem(ledger, None) {
             Some(problem) if entry.bars(prompted, key) => return Err(problem.into()),
             problem => warnings.extend(problem.filter(|_| entry.matters(index + 1 == entries.len()))),

@@ -24,8 +24,10 @@ pub struct LaunchDetails {
     pub attempt: Option<u32>,
     /// What was done to the context file; null if that step did not apply.
     pub context: Option<ContextOutcome>,
-    /// The briefing that a continuation carries.
+    /// The briefing that a continuation carries, when it starts and whenever it is resumed.
     pub briefing: Option<String>,
+    /// What the briefing holds, in short phrases for a person.
+    pub carried: Vec<String>,
     /// Warnings.
     pub findings: Vec<Finding>,
 }
@@ -55,9 +57,9 @@ impl Launch {
         &self.details
     }
 
-    /// Whether it still holds a conversation's lease.
+    /// Whether it still holds a conversation's lease. A forked child's copy holds none.
     pub fn holds_lease(&self) -> bool {
-        self.lease.is_some()
+        self.lease.as_ref().is_some_and(Lease::is_owned)
     }
 
     /// Records the agent's process, so that it can be found if this host dies. Fails if that cannot be written.

@@ -7,16 +7,17 @@ use std::{
 
 use serde::Deserialize;
 use threadline_context_file::{ContextSpec, PreparedContext, Workspace};
-use threadline_core::{Agent, ChosenBy, Code, Error, Finding, Place, Result, Stores};
-use threadline_history::{BriefOptions, History, Selector, Session, Verification};
+use threadline_core::{Agent, ChosenBy, Code, Error, Finding, Place, Result, Severity, Stores};
+use threadline_history::{BriefOptions, Briefing, History, Selector, Session, Verification};
 
 use crate::{
     AgentOptions, Launch, LaunchDetails, Owner, Plan, PlanRequest,
     attempt::admit,
-    lease::{Lease, briefing_path},
+    briefing::{BriefingFile, paragraphs},
+    lease::Lease,
     ledger::{Holder, Ledger, Target},
     plan::invalid,
-    settings, studio,
+    settings, studio, sweep,
 };
 
 /// What to launch.
@@ -64,13 +65,14 @@ impl Launcher {
             return Err(invalid("a new conversation takes neither an id nor a key"));
         }
         let cwd = existing(request.cwd.as_deref().unwrap_or(Path::new(".")))?;
-        let mut details = self.details(request.agent.unwrap_or(Agent::ClaudeCode), cwd, request, Start::Blank)?;
+        let (mut details, _) = self.details(request.agent.unwrap_or(Agent::ClaudeCode), cwd, request, None, None)?;
         self.prepare_context(request, &mut details, Workspace::write)?;
         let lease = self.lease_new(request, &details)?;
-        begin(request, Launch { details, lease, successor: None }, None, 0)
+        self.begin(request, Launch { details, lease, successor: None }, None, None, 0)
     }
 
-    /// Prepares to resume a conversation.
+    /// Prepares to resume a conversation. One that continues another is given its briefing again, because both agents
+    /// drop the first one at their next compaction.
     ///
     /// Fails with verification's reason; with [`Code::InUse`], naming the owner; with [`Code::Orphaned`],
     /// [`Code::OutcomeUnknown`] or [`Code::AlreadyCompleted`] if an earlier attempt rules this one out; and if the
@@ -91,7 +93,11 @@ impl Launcher {
         // The lease and the attempts can say more about who has it open, so that refusal waits for them.
         let session = verified(&verification, Some(Code::InUse))?.clone();
         let cwd = existing(session.cwd.as_deref().unwrap_or_default().as_ref())?;
-        let mut details = self.details(session.agent, cwd, request, Start::Resumed(&session.id))?;
+        let mut warnings = Vec::new();
+        let briefing = self.brief_again(&session, request, &mut warnings);
+        let briefed = briefing.as_ref().map(|briefing| (briefing, &session));
+        let (mut details, file) = self.details(session.agent, cwd, request, Some(&session.id), briefed)?;
+        details.findings.extend(warnings);
         let lease = self.claim(&session, request, &mut details)?;
         if !verification.resumable || !verification.evidence.is_current() {
             verification = self.history.verify(&session, Some(details.plan.cwd.as_ref()))?;
@@ -102,10 +108,28 @@ impl Launcher {
         details.findings.extend(verification.findings);
         self.prepare_context(request, &mut details, Workspace::prepare_and_refresh)?;
         let length = path.as_ref().map_or(Ok(0), |path| self.history.open(path.as_ref()).map(|file| file.end()))?;
-        begin(request, Launch { details, lease, successor: None }, path, length)
+        self.begin(request, Launch { details, lease, successor: None }, file, path, length)
+    }
+
+    /// The briefing on the conversation that `session` continues. If it cannot be made, the resume goes on without.
+    fn brief_again(&self, session: &Session, request: &LaunchRequest, warnings: &mut Vec<Finding>) -> Option<Briefing> {
+        let earlier = session.continues.as_ref()?;
+        let options =
+            BriefOptions::default().max_tokens(request.max_tokens).cwd(session.cwd.clone().map(PathBuf::from));
+        match self.history.brief(Selector::new(&earlier.id).agent(earlier.agent), &options) {
+            Ok(briefing) => Some(briefing),
+            Err(error) => {
+                let message = format!("the briefing on {} will not outlast a compaction: {error}", earlier.id);
+                let finding = Finding::new(error.code(), message).with_severity(Severity::Warning);
+                warnings.push(finding.with_remedy("After a compaction, tell the agent again what it needs to know."));
+                None
+            }
+        }
     }
 
     /// Prepares a new conversation that starts with a briefing on an earlier one, in either agent.
+    ///
+    /// It first keeps a record of the earlier one, so that the briefing can be made again after the agent's clean-up.
     ///
     /// The attempt is the earlier conversation's, so the same work is not picked up twice. Both are leased, and the
     /// attempt bars both. Fails as [`History::brief`] does, with [`Code::InUse`] while an agent has the earlier one
@@ -114,46 +138,61 @@ impl Launcher {
     pub fn continue_from(&self, request: &LaunchRequest) -> Result<Launch> {
         let options = BriefOptions::default().max_tokens(request.max_tokens).cwd(request.cwd.clone());
         let briefing = self.history.brief(request.selector()?, &options)?;
-        let source = briefing.session;
+        let source = &briefing.session;
         let cwd = existing(request.cwd.as_deref().or(source.cwd.as_deref().map(Path::new)).unwrap_or(Path::new(".")))?;
         let agent = request.agent.unwrap_or(source.agent);
-        let file = briefing_path(&Ledger::new(self.stores(), source.agent, &source.id)?);
-        let mut details = self.details(agent, cwd, request, Start::Briefed { text: &briefing.text, file: &file })?;
-        let lease = self.claim(&source, request, &mut details)?;
+        let (mut details, file) = self.details(agent, cwd, request, None, Some((&briefing, source)))?;
+        let lease = self.claim(source, request, &mut details)?;
         self.refuse_if_open(source.agent, &source.id)?;
-        let text = paragraphs([request.options.system_prompt.as_deref(), Some(&briefing.text)]);
-        (details.source, details.briefing) = (Some(source), Some(briefing.text));
-        details.findings.extend(briefing.findings);
+        details.source = Some(source.clone());
+        details.findings.extend_from_slice(&briefing.findings);
         self.prepare_context(request, &mut details, Workspace::write)?;
+        if !request.dry_run {
+            self.keep(source, &mut details.findings);
+        }
         let successor = self.lease_new(request, &details)?;
         if let (Some(lease), Some(successor)) = (&lease, &successor) {
             successor.ledger.set_origin(&lease.ledger)?;
-            // Only Claude Code's conversation has an id yet, and only Claude Code reads the briefing from a file.
-            lease.save_briefing(&text)?;
         }
-        begin(request, Launch { details, lease, successor }, None, 0)
+        self.begin(request, Launch { details, lease, successor }, file, None, 0)
+    }
+
+    /// Keeps a record of `source`. The work can go on without one, so a failure is a warning.
+    fn keep(&self, source: &Session, findings: &mut Vec<Finding>) {
+        let problems = match self.history.keep_conversation(source) {
+            Ok(kept) => kept.findings,
+            Err(error) => vec![error.warning()],
+        };
+        for problem in problems {
+            if !findings.contains(&problem) {
+                findings.push(problem);
+            }
+        }
     }
 
     pub(crate) fn stores(&self) -> &Stores {
         self.history.stores()
     }
 
-    /// The plan. It is built before anything is written, so that a bad request leaves no trace.
-    fn details(&self, agent: Agent, cwd: String, request: &LaunchRequest, start: Start<'_>) -> Result<LaunchDetails> {
+    /// The plan, and the briefing's file. They are built before anything is written, so a bad request leaves no trace.
+    ///
+    /// `briefed` is the briefing, with the conversation whose lease will cover its file.
+    fn details(
+        &self,
+        agent: Agent,
+        cwd: String,
+        request: &LaunchRequest,
+        resume: Option<&str>,
+        briefed: Option<(&Briefing, &Session)>,
+    ) -> Result<(LaunchDetails, Option<BriefingFile>)> {
         let mut asked = PlanRequest { agent: Some(agent), cwd, options: request.options.clone(), ..Default::default() };
-        let added = &mut asked.options.system_prompt;
-        match (start, agent) {
-            (Start::Resumed(id), _) => asked.resume = Some(id.to_owned()),
-            (Start::Briefed { file, .. }, Agent::ClaudeCode) => {
-                (*added, asked.system_prompt_file) = (None, Some(file.to_string_lossy().into_owned()));
-            }
-            (Start::Briefed { text, .. }, Agent::Codex) => *added = Some(paragraphs([added.as_deref(), Some(text)])),
-            (Start::Blank, _) => {}
-        }
-        if agent == Agent::Codex && added.is_some() {
-            // Codex's flag replaces the person's own instructions, so they are repeated in front.
-            let own = settings::codex_instructions(self.stores(), asked.cwd.as_ref());
-            *added = Some(paragraphs([own.as_deref(), added.as_deref()]));
+        asked.resume = resume.map(str::to_owned);
+        let mut file = None;
+        if let Some((briefing, leased)) = briefed {
+            let ledger = Ledger::new(self.stores(), leased.agent, &leased.id)?;
+            file = Some(BriefingFile::attach(self.stores(), &ledger, &briefing.text, agent, &mut asked)?);
+        } else if agent == Agent::Codex {
+            repeat_codex_instructions(self.stores(), &mut asked);
         }
         if agent == Agent::ClaudeCode && asked.resume.is_none() {
             asked.new_id = Some(uuid::Uuid::new_v4().to_string());
@@ -167,8 +206,18 @@ impl Launcher {
         {
             return Err(invalid(format!("the context's session must be {agent} in {}", plan.cwd)));
         }
-        let (id, findings) = (asked.resume.or(asked.new_id), Vec::new());
-        Ok(LaunchDetails { plan, agent, id, source: None, attempt: None, context: None, briefing: None, findings })
+        let details = LaunchDetails {
+            plan,
+            agent,
+            id: asked.resume.or(asked.new_id),
+            source: None,
+            attempt: None,
+            context: None,
+            briefing: briefed.map(|(briefing, _)| briefing.text.clone()),
+            carried: briefed.map(|(briefing, _)| briefing.carried.clone()).unwrap_or_default(),
+            findings: file.iter().filter_map(|file| file.warning.clone()).collect(),
+        };
+        Ok((details, file))
     }
 
     /// Takes the lease on `source`, if its earlier attempts allow a launch. A dry run only looks.
@@ -219,30 +268,44 @@ impl Launcher {
         details.findings.extend(prepared.findings);
         Ok(())
     }
-}
 
-/// Records the attempt, with the transcript as it is now. This comes last, so that no refusal leaves one behind.
-fn begin(request: &LaunchRequest, mut launch: Launch, path: Option<String>, length: u64) -> Result<Launch> {
-    if let Some(lease) = &launch.lease {
+    /// Writes the briefing and records the attempt, with the transcript as it is now. This comes last, so that no
+    /// refusal leaves either behind.
+    fn begin(
+        &self,
+        request: &LaunchRequest,
+        mut launch: Launch,
+        briefing: Option<BriefingFile>,
+        path: Option<String>,
+        length: u64,
+    ) -> Result<Launch> {
+        if !request.dry_run {
+            // What cannot be swept is no concern of this launch. `repair` reports it.
+            sweep::remove(self.stores(), &mut Vec::new());
+        }
+        let Some(lease) = &launch.lease else { return Ok(launch) };
+        lease.discard_briefing();
+        if let Some(briefing) = briefing {
+            briefing.save()?;
+        }
         let target = Target { agent: launch.details.agent, id: launch.details.id.clone(), path, length };
         let number = lease.begin(target, request.options.prompt().is_some(), request.key.clone());
         launch.details.attempt = Some(number.inspect_err(|_| lease.discard_briefing())?);
+        Ok(launch)
     }
-    Ok(launch)
+}
+
+/// Codex's flag for a host's text replaces the person's own instructions, so they are repeated in front.
+fn repeat_codex_instructions(stores: &Stores, request: &mut PlanRequest) {
+    let Some(hosts) = &request.options.system_prompt else { return };
+    let own = settings::codex_instructions(stores, &toml::Table::new(), request.cwd.as_ref());
+    request.options.system_prompt = Some(paragraphs(&[own.as_deref(), Some(hosts)]));
 }
 
 fn other_agent(Session { id, agent, .. }: &Session, asked: Agent) -> Error {
     let message = format!("{id} is a conversation of {}, which {} cannot resume", agent.label(), asked.label());
     let remedy = format!("Run `threadline continue {id} --agent {asked}` to hand it over with a briefing.");
     Finding::new(Code::InvalidArgument, message).with_remedy(remedy).into()
-}
-
-/// What the agent starts from.
-#[derive(Clone, Copy)]
-enum Start<'a> {
-    Blank,
-    Resumed(&'a str),
-    Briefed { text: &'a str, file: &'a Path },
 }
 
 impl LaunchRequest {
@@ -266,10 +329,6 @@ fn existing(directory: &Path) -> Result<String> {
         return Err(Finding::new(Code::DirectoryMissing, "the directory does not exist").with_path(directory).into());
     }
     Ok(place.real().to_string_lossy().into_owned())
-}
-
-fn paragraphs(texts: [Option<&str>; 2]) -> String {
-    texts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
 }
 
 /// The variables to change so that the agent finds the store that was verified.

@@ -1,12 +1,11 @@
 //! The right to launch one conversation, and to write its ledger.
 
-use std::{path::PathBuf, thread, time::Duration};
-
-use threadline_core::{
-    Code, Error, Lock, Result,
-    durable::{self, Access},
-    text,
+use std::{
+    thread,
+    time::{Duration, Instant},
 };
+
+use threadline_core::{Code, Error, Lock, Result, durable, text};
 
 use crate::{
     Owner,
@@ -16,39 +15,43 @@ use crate::{
 /// How long the winner of a race gets to say who it is, before the loser gives up on naming it.
 const NAMING_TIME: Duration = Duration::from_millis(500);
 
-/// How many attempts are remembered, besides those that have a key or no outcome.
-const MAX_SETTLED: u32 = 100;
+const RETRY_EVERY: Duration = Duration::from_millis(10);
+
+/// How many attempts are remembered whole, besides those that can bar a launch. Completed keys are remembered for good.
+const MAX_RECENT: u32 = 100;
 
 /// A kernel lock, which a crash releases. There is no way to force it, and it does not expire.
 #[derive(Debug)]
 pub(crate) struct Lease {
     pub(crate) ledger: Ledger,
     holder: Holder,
-    _lock: Lock,
+    lock: Lock,
 }
 
 impl Lease {
     /// Takes the lease, or fails with [`Code::InUse`] and who has it.
     pub(crate) fn take(ledger: Ledger, holder: Holder) -> Result<Lease> {
-        let Some(lock) = Lock::try_acquire(&ledger.folder.join("lease.lock"))? else {
-            if ledger.holder().is_none() {
-                thread::sleep(NAMING_TIME);
-            }
-            let unnamed = || Error::new(Code::InUse, format!("another process is launching {}", ledger.id));
-            return Err(ledger.recorded_holder().map_or_else(unnamed, |it| Owner::new(&ledger, it).finding().into()));
-        };
+        let lock = lock(&ledger)?;
         // Nothing is written beside a ledger that a newer version keeps.
         ledger.entries()?;
         durable::sweep(&ledger.folder)?;
         ledger.set_holder(Some(&holder))?;
-        Ok(Lease { ledger, holder, _lock: lock })
+        Ok(Lease { ledger, holder, lock })
+    }
+
+    /// False in a forked child, which must leave the ledger alone.
+    pub(crate) fn is_owned(&self) -> bool {
+        self.lock.is_owned()
     }
 
     /// Records the intent to launch, and gives the attempt's number.
     pub(crate) fn begin(&self, target: Target, prompted: bool, key: Option<String>) -> Result<u32> {
         let mut entries = self.ledger.entries()?;
         let number = entries.last().map_or(1, |last| last.number.saturating_add(1));
-        entries.retain(|old| old.outcome.is_none() || old.key.is_some() || number.abs_diff(old.number) < MAX_SETTLED);
+        let is_old = |entry: &mut Entry| number.abs_diff(entry.number) >= MAX_RECENT && !entry.can_bar();
+        let old: Vec<Entry> = entries.extract_if(.., is_old).collect();
+        // The keys are saved before their attempts are dropped, so that a crash between the two forgets none.
+        self.ledger.archive_keys(&old)?;
         let host = self.holder.clone();
         entries.push(Entry { number, host, prompted, key, target, agent_process: None, outcome: None, reason: None });
         self.ledger.set_entries(&entries).map(|()| number)
@@ -56,6 +59,9 @@ impl Lease {
 
     /// Changes an attempt that has no outcome yet. Every change goes through here, so an outcome never changes.
     pub(crate) fn amend(&self, number: u32, change: impl FnOnce(&mut Entry) -> Result<()>) -> Result<Entry> {
+        if !self.is_owned() {
+            return Err(Error::new(Code::InUse, "the lease belongs to the process that this one was forked from"));
+        }
         let (mut entries, id) = (self.ledger.entries()?, &self.ledger.id);
         let missing = || Error::new(Code::InvalidArgument, format!("{id} has no attempt {number}"));
         let entry = entries.iter_mut().find(|entry| entry.number == number).ok_or_else(missing)?;
@@ -67,24 +73,42 @@ impl Lease {
         self.ledger.set_entries(&entries).map(|()| changed)
     }
 
-    pub(crate) fn save_briefing(&self, text: &str) -> Result<()> {
-        durable::replace(&briefing_path(&self.ledger), text.as_bytes(), Access::Private)
-    }
-
-    /// A briefing quotes the conversation, so it is not kept once it has served. One that stays does no harm.
+    /// Removes the briefing, which quotes the conversation. If that fails, a later sweep tries again.
     pub(crate) fn discard_briefing(&self) {
-        let _ = durable::remove(&briefing_path(&self.ledger));
+        for path in &self.ledger.briefings {
+            let _ = durable::remove(path);
+        }
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
+        if !self.is_owned() {
+            return;
+        }
         // If this fails, the owner seems present until its process ends. The lock is released all the same.
         let _ = self.ledger.set_holder(None);
     }
 }
 
-/// Where the briefing for a continuation of the ledger's conversation waits, until that attempt is settled.
-pub(crate) fn briefing_path(ledger: &Ledger) -> PathBuf {
-    ledger.folder.join("briefing.md")
+/// Takes the ledger's lock. It waits for a holder that has no name: a sweep, or a host that has only just won.
+fn lock(ledger: &Ledger) -> Result<Lock> {
+    let started = Instant::now();
+    loop {
+        if let Some(lock) = Lock::try_acquire(&ledger.lock_path())? {
+            return Ok(lock);
+        }
+        if let Some(holder) = ledger.holder() {
+            return Err(Owner::new(ledger, holder).finding().into());
+        }
+        if started.elapsed() >= NAMING_TIME {
+            break;
+        }
+        thread::sleep(RETRY_EVERY);
+    }
+    // A holder on another machine is recorded, but cannot be seen to be alive.
+    match ledger.recorded_holder() {
+        Some(holder) => Err(Owner::new(ledger, holder).finding().into()),
+        None => Err(Error::new(Code::InUse, format!("another process is launching {}", ledger.id))),
+    }
 }

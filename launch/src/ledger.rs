@@ -1,8 +1,13 @@
 //! What is stored about a conversation's launches, in `<own dir>/launches/<agent>/<id>/`.
 
-use std::{io, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    io,
+    path::{Path, PathBuf},
+};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use sha2::{Digest, Sha256};
 use threadline_core::{
     Agent, Code, Finding, IoContext, Optional, Process, Result, Stores, Time,
     durable::{self, Access},
@@ -11,15 +16,20 @@ use threadline_core::{
     text,
 };
 
-use crate::{AttemptOutcome, plan::check_id};
+use crate::{AttemptOutcome, briefing, plan::check_id};
 
 const VERSION: u64 = 1;
+/// The version of an `attempts.json` that has a `keys` folder beside it. A reader of version 1 would run those keys again.
+const VERSION_WITH_KEYS: u64 = 2;
+
+const LOCK: &str = "lease.lock";
+const KEYS: &str = "keys";
 const OWNER: &str = "owner.json";
 const ATTEMPTS: &str = "attempts.json";
 const ORIGIN: &str = "origin.json";
 
-/// The largest file that is read: some 30,000 attempts.
-const MAX_FILE: u64 = 16 << 20;
+/// The largest file that is read: some 120,000 attempts, or the share of 100 million keys.
+const MAX_FILE: u64 = 64 << 20;
 
 /// One conversation's folder. Anyone may read it; only the holder of its lease writes.
 #[derive(Clone, Debug)]
@@ -27,6 +37,8 @@ pub(crate) struct Ledger {
     pub(crate) agent: Agent,
     pub(crate) id: String,
     pub(crate) folder: PathBuf,
+    /// Where a launch under this ledger's lease may have put a briefing.
+    pub(crate) briefings: Vec<PathBuf>,
 }
 
 /// A [`Process`], as it is stored.
@@ -71,6 +83,17 @@ pub(crate) struct Target {
     pub(crate) length: u64,
 }
 
+/// What is remembered of an attempt that completed with a key, once it has left `attempts.json`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Completion {
+    pub(crate) number: u32,
+    /// The id of the conversation that it wrote to.
+    pub(crate) target: Option<String>,
+}
+
+/// One file of the `keys` folder: completions by the SHA-256 of their key, for digests with the same first byte.
+type KeyShard = BTreeMap<String, Completion>;
+
 /// The conversation that another one continues. Its ledger has the attempt that began the other.
 #[derive(Serialize, Deserialize)]
 struct Origin {
@@ -105,6 +128,15 @@ impl Holder {
 }
 
 impl Entry {
+    /// Its key, if that must never run again.
+    pub(crate) fn completed_key(&self) -> Option<&str> {
+        self.key.as_deref().filter(|_| self.outcome == Some(AttemptOutcome::Completed))
+    }
+
+    fn completion(&self) -> Completion {
+        Completion { number: self.number, target: self.target.id.clone() }
+    }
+
     /// Whether its agent is known to have stopped: it was recorded and is gone, or the machine has restarted.
     pub(crate) fn is_proven_stopped(&self) -> bool {
         let (then, now) = (&self.host, Holder::this_process("", None));
@@ -118,7 +150,14 @@ impl Entry {
 impl Ledger {
     pub(crate) fn new(stores: &Stores, agent: Agent, id: &str) -> Result<Ledger> {
         check_id(id)?;
-        Ok(Ledger { agent, id: id.to_owned(), folder: root(stores, agent).join(id) })
+        let folder = root(stores, agent).join(id);
+        let mut ledger = Ledger { agent, id: id.to_owned(), folder, briefings: Vec::new() };
+        ledger.briefings = briefing::paths(stores, &ledger);
+        Ok(ledger)
+    }
+
+    pub(crate) fn lock_path(&self) -> PathBuf {
+        self.folder.join(LOCK)
     }
 
     /// The ledger of every conversation that was ever launched, by id.
@@ -139,37 +178,92 @@ impl Ledger {
 
     /// Who took the lease last and has not given it back. The file only describes; the lock decides.
     pub(crate) fn recorded_holder(&self) -> Option<Holder> {
-        self.read(OWNER).ok().flatten()
+        self.read(OWNER, VERSION).ok().flatten()
     }
 
     pub(crate) fn set_holder(&self, holder: Option<&Holder>) -> Result<()> {
-        holder.map_or_else(|| durable::remove(&self.folder.join(OWNER)).map(drop), |holder| self.write(OWNER, holder))
+        holder.map_or_else(
+            || durable::remove(&self.folder.join(OWNER)).map(drop),
+            |holder| self.write(OWNER, VERSION, holder),
+        )
     }
 
     /// The attempts, oldest first. A file that is damaged or newer is an error, so that it is never replaced.
     pub(crate) fn entries(&self) -> Result<Vec<Entry>> {
-        Ok(self.read(ATTEMPTS)?.unwrap_or_default())
+        Ok(self.read(ATTEMPTS, VERSION_WITH_KEYS)?.unwrap_or_default())
     }
 
     pub(crate) fn set_entries(&self, entries: &[Entry]) -> Result<()> {
-        self.write(ATTEMPTS, entries)
+        let version = if self.folder.join(KEYS).exists() { VERSION_WITH_KEYS } else { VERSION };
+        self.write(ATTEMPTS, version, entries)
+    }
+
+    /// The attempt that completed with `key`: one of `entries`, or one that was archived before they were read.
+    pub(crate) fn completion(&self, entries: &[Entry], key: &str) -> Result<Option<Completion>> {
+        if let Some(entry) = entries.iter().find(|entry| entry.completed_key() == Some(key)) {
+            return Ok(Some(entry.completion()));
+        }
+        let digest = digest(key);
+        let shard: Option<KeyShard> = self.read(shard_name(&digest), VERSION)?;
+        Ok(shard.and_then(|mut shard| shard.remove(&digest)))
+    }
+
+    /// Saves the completed keys of `entries`, which can then be dropped. Doing it twice changes nothing.
+    pub(crate) fn archive_keys(&self, entries: &[Entry]) -> Result<()> {
+        let mut additions: BTreeMap<PathBuf, KeyShard> = BTreeMap::new();
+        for entry in entries {
+            let Some(key) = entry.completed_key() else { continue };
+            let digest = digest(key);
+            additions.entry(shard_name(&digest)).or_default().insert(digest, entry.completion());
+        }
+        if additions.is_empty() {
+            return Ok(());
+        }
+        let folder = self.folder.join(KEYS);
+        durable::create_folder(&folder, Access::Private)?;
+        durable::sweep(&folder)?;
+        for (name, added) in additions {
+            let mut shard: KeyShard = self.read(&name, VERSION)?.unwrap_or_default();
+            shard.extend(added);
+            self.write(&name, VERSION, shard)?;
+        }
+        Ok(())
+    }
+
+    /// Whether removing the folder would lose nothing but finished attempts: no origin, no key and no unknown file.
+    pub(crate) fn is_disposable(&self) -> bool {
+        let mut unreadable = Vec::new();
+        let mut names = file::entries(&self.folder, &mut unreadable).into_iter().map(|entry| entry.file_name());
+        if !unreadable.is_empty() || !names.all(|name| name == LOCK || name == OWNER || name == ATTEMPTS) {
+            return false;
+        }
+        let is_needed = |entry: &Entry| entry.completed_key().is_some() || entry.can_bar();
+        self.entries().is_ok_and(|entries| !entries.iter().any(is_needed))
+    }
+
+    /// Removes a disposable folder. The caller holds its lock, which goes last: another process can then take a new one.
+    pub(crate) fn remove(&self) -> Result<()> {
+        for name in [OWNER, ATTEMPTS, LOCK] {
+            durable::remove(&self.folder.join(name))?;
+        }
+        std::fs::remove_dir(&self.folder).writing(&self.folder)
     }
 
     /// The ledger of the conversation that this one continues.
     pub(crate) fn origin(&self, stores: &Stores) -> Result<Option<Ledger>> {
-        self.read(ORIGIN)?.map(|Origin { agent, id }| Ledger::new(stores, agent, &id)).transpose()
+        self.read(ORIGIN, VERSION)?.map(|Origin { agent, id }| Ledger::new(stores, agent, &id)).transpose()
     }
 
     pub(crate) fn set_origin(&self, origin: &Ledger) -> Result<()> {
-        self.write(ORIGIN, Origin { agent: origin.agent, id: origin.id.clone() })
+        self.write(ORIGIN, VERSION, Origin { agent: origin.agent, id: origin.id.clone() })
     }
 
-    fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+    fn read<T: DeserializeOwned>(&self, name: impl AsRef<Path>, newest: u64) -> Result<Option<T>> {
         let path = self.folder.join(name);
         let Some(bytes) = file::read(&path, MAX_FILE).optional()? else { return Ok(None) };
         let content = text::of_file(&bytes);
         let finding = match Json::of(&content).get("version").number() {
-            Some(version) if version > VERSION => Finding::new(Code::NewerFormat, format!("it has version {version}")),
+            Some(version) if version > newest => Finding::new(Code::NewerFormat, format!("it has version {version}")),
             _ => match serde_json::from_str::<Versioned<T>>(&content) {
                 Ok(file) => return Ok(Some(file.data)),
                 Err(_) => Finding::new(Code::Damaged, "the record of launches is damaged")
@@ -179,11 +273,24 @@ impl Ledger {
         Err(finding.with_path(path).into())
     }
 
-    fn write(&self, name: &str, data: impl Serialize) -> Result<()> {
+    fn write(&self, name: impl AsRef<Path>, version: u64, data: impl Serialize) -> Result<()> {
         let path = self.folder.join(name);
-        let content = serde_json::to_vec(&Versioned { version: VERSION, data }).map_err(io::Error::from);
-        durable::replace(&path, &content.writing(&path)?, Access::Private)
+        let content = serde_json::to_vec(&Versioned { version, data }).map_err(io::Error::from).writing(&path)?;
+        if content.len() as u64 > MAX_FILE {
+            let message = format!("the record of launches would pass its limit of {} MiB", MAX_FILE >> 20);
+            let remedy = "Resolve the attempts that `threadline doctor` lists, or use a shorter key, label or reason.";
+            return Err(Finding::new(Code::TooLarge, message).with_path(path).with_remedy(remedy).into());
+        }
+        durable::replace(&path, &content, Access::Private)
     }
+}
+
+fn digest(key: &str) -> String {
+    Sha256::digest(key).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn shard_name(digest: &str) -> PathBuf {
+    Path::new(KEYS).join(format!("{}.json", &digest[..2]))
 }
 
 fn root(stores: &Stores, agent: Agent) -> PathBuf {

@@ -20,6 +20,7 @@
 //! ```
 
 mod attempt;
+mod briefing;
 mod doctor;
 mod gained;
 mod launch;
@@ -27,10 +28,10 @@ mod launcher;
 mod lease;
 mod ledger;
 mod plan;
-
 mod repair;
 mod settings;
 mod studio;
+mod sweep;
 
 pub use attempt::{Activity, ActivityQuery, Attempt, AttemptOutcome, AttemptState, Owner, ResolveRequest};
 pub use doctor::{Diagnosis, DoctorReport, DoctorRequest, ProgramCheck, ReportedFinding, ReportedStore};

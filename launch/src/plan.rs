@@ -68,6 +68,8 @@ pub struct PlanRequest {
     pub new_id: Option<String>,
     /// A file to add to the system prompt. Codex cannot take one.
     pub system_prompt_file: Option<String>,
+    /// A profile for Codex to put over its configuration. Claude Code has none.
+    pub profile: Option<String>,
     /// The rest.
     pub options: AgentOptions,
 }
@@ -175,6 +177,8 @@ impl Plan {
     fn codex(&mut self, request: &PlanRequest) {
         let options = &request.options;
         self.push_if(options.mode == LaunchMode::Print, &["exec"]);
+        // `exec resume` does not take this flag after it.
+        self.flag("--profile", request.profile.as_ref());
         self.flag("resume", request.resume.as_ref());
         let unasked = [r#"approval_policy="never""#, r#"sandbox_mode="workspace-write""#];
         for setting in ["check_for_update_on_startup=false"].iter().chain(&unasked) {

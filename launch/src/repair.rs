@@ -7,7 +7,7 @@ use threadline_context_file::{ContextSpec, RepairStep, Workspace};
 use threadline_core::{Code, Finding, Result};
 use threadline_history::{Query, SessionSource};
 
-use crate::{ActivityQuery, Launcher, studio};
+use crate::{ActivityQuery, Launcher, studio, sweep};
 
 /// Which workspace to mend.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -34,7 +34,8 @@ pub struct Repair {
 }
 
 impl Launcher {
-    /// Mends a legacy or malformed context file, keeping a copy, and removes temporary files.
+    /// Mends a legacy or malformed context file, keeping a copy, and removes temporary files and what earlier
+    /// launches, in any directory, no longer need.
     ///
     /// It changes nothing and fails if a host or an agent is at work there, if a newer version has recorded launches,
     /// if the spec is another directory's, or if the file changes meanwhile.
@@ -57,6 +58,13 @@ impl Launcher {
             sessions.iter().try_for_each(|session| self.refuse_if_open(session.agent, &session.id))?;
         }
         let copies = if request.dry_run { Vec::new() } else { workspace.repair(&plan)? };
-        Ok(Repair { steps: plan.steps, findings: [copies, plan.findings].concat() })
+        let mut repair = Repair { steps: plan.steps, findings: [copies, plan.findings].concat() };
+        let leftovers = if request.dry_run {
+            sweep::find(self.stores())
+        } else {
+            sweep::remove(self.stores(), &mut repair.findings)
+        };
+        repair.steps.extend(leftovers.iter().map(|path| RepairStep::sweep(path)));
+        Ok(repair)
     }
 }

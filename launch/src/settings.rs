@@ -17,6 +17,9 @@ const MAX_SETTINGS: u64 = 128 << 20;
 /// How long Claude Code keeps a transcript, unless its settings say otherwise.
 const DEFAULT_CLEANUP_DAYS: u64 = 30;
 
+/// The key of Codex's configuration that holds developer text.
+pub(crate) const CODEX_INSTRUCTIONS: &str = "developer_instructions";
+
 /// An MCP server's name, and the command that starts it.
 type Server = (String, String);
 
@@ -38,16 +41,55 @@ pub(crate) fn check(stores: &Stores, directory: &Place) -> Vec<Finding> {
     paths.into_iter().flat_map(check).collect()
 }
 
-/// The `developer_instructions` that Codex would use in `cwd`: a trusted project's nearest, or else the user's.
-pub(crate) fn codex_instructions(stores: &Stores, cwd: &Path) -> Option<String> {
-    let user = toml(&stores.codex_dir.path.join("config.toml")).unwrap_or_default();
+/// The `developer_instructions` that Codex would use in `cwd`: a trusted project's nearest, the profile's or the user's.
+pub(crate) fn codex_instructions(stores: &Stores, profile: &Table, cwd: &Path) -> Option<String> {
+    let user = codex_user_config(stores);
+    if codex_trust(&[profile, &user], cwd) == Some("trusted")
+        && let Some((_, instructions)) = codex_project_instructions(stores, cwd)
+    {
+        return Some(instructions);
+    }
+    instructions_in(profile).or_else(|| instructions_in(&user))
+}
+
+/// The project's file whose `developer_instructions` outrank a profile's, or will once the person trusts the project.
+pub(crate) fn codex_project_override(stores: &Stores, profile: &Table, cwd: &Path) -> Option<PathBuf> {
+    if codex_trust(&[profile, &codex_user_config(stores)], cwd) == Some("untrusted") {
+        return None;
+    }
+    codex_project_instructions(stores, cwd).map(|(path, _)| path)
+}
+
+fn codex_user_config(stores: &Stores) -> Table {
+    toml(&stores.codex_dir.path.join("config.toml")).unwrap_or_default()
+}
+
+/// The trust level of the nearest folder that one of `configs` names.
+fn codex_trust<'a>(configs: &[&'a Table], cwd: &Path) -> Option<&'a str> {
+    project_folders(cwd).find_map(|folder| {
+        configs.iter().find_map(|config| config.get("projects")?.get(folder.to_str()?)?.get("trust_level")?.as_str())
+    })
+}
+
+/// The nearest project file that sets `developer_instructions`, with those. Codex's own home is no project's folder.
+fn codex_project_instructions(stores: &Stores, cwd: &Path) -> Option<(PathBuf, String)> {
+    let home = Place::new(&stores.codex_dir.path);
+    let folders = project_folders(cwd).map(|folder| folder.join(".codex"));
+    folders.filter(|folder| Place::new(folder) != home).find_map(|folder| {
+        let path = folder.join("config.toml");
+        let instructions = instructions_in(&toml(&path).ok()?)?;
+        Some((path, instructions))
+    })
+}
+
+/// `cwd` and its parents, up to the root of its repository.
+fn project_folders(cwd: &Path) -> impl Iterator<Item = &Path> {
     let depth = cwd.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
-    let folders = || cwd.ancestors().take(depth + 1);
-    let trust = |folder: &Path| user.get("projects")?.get(folder.to_str()?)?.get("trust_level")?.as_str();
-    let is_trusted = folders().find_map(trust) == Some("trusted");
-    let project = folders().filter(|_| is_trusted).filter_map(|folder| toml(&folder.join(".codex/config.toml")).ok());
-    let instructions = |config: &Table| Some(config.get("developer_instructions")?.as_str()?.to_owned());
-    project.filter_map(|config| instructions(&config)).next().or_else(|| instructions(&user))
+    cwd.ancestors().take(depth + 1)
+}
+
+fn instructions_in(config: &Table) -> Option<String> {
+    Some(config.get(CODEX_INSTRUCTIONS)?.as_str()?.to_owned())
 }
 
 /// After how many days Claude Code deletes a transcript.
@@ -91,7 +133,8 @@ fn json(path: &Path) -> Result<String> {
     }
 }
 
-fn toml(path: &Path) -> Result<Table> {
+/// A TOML file's table. An absent file is empty.
+pub(crate) fn toml(path: &Path) -> Result<Table> {
     let content = read(path)?;
     content.parse().map_err(|error: toml::de::Error| {
         let before = content.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();

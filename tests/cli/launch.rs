@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    os::unix::fs::PermissionsExt,
     process::{Command, Stdio},
 };
 
@@ -80,8 +81,62 @@ fn a_briefing_reaches_either_agent_after_the_transcript_is_gone() {
     assert!(!fs::exists(by_file["args"][3].as_str().unwrap()).unwrap());
 
     scene.write(".codex/config.toml", "developer_instructions = 'Be brief.'");
-    let setting = scene.succeeds("continue ID --agent codex")["args"][1].as_str().unwrap().to_owned();
-    assert!(setting.starts_with(r#"developer_instructions="Be brief.\n\n"#) && setting.contains("Fix the basket"));
+    let by_profile = scene.succeeds("continue ID --agent codex");
+    assert_eq!(by_profile["args"], json!(["--profile", format!("threadline-claude-code-{ID}")]));
+    assert!(scene.read("profile").contains("Be brief.\n\n") && scene.read("profile").contains("Fix the basket"));
+    assert!(!scene.path(&profile()).exists());
+}
+
+fn profile() -> String {
+    format!(".codex/threadline-claude-code-{ID}.config.toml")
+}
+
+#[test]
+fn codexs_profile_is_private_and_repeats_the_persons_own() {
+    let scene = Scene::new();
+    scene.write(".codex/config.toml", "developer_instructions = 'Base.'");
+    scene.write(".codex/work.config.toml", "developer_instructions = 'Work.'\n[tui]\ntheme = 'dark'");
+    for (flags, own) in [
+        ("-p work", "Work."),
+        ("-pwork", "Work."),
+        ("--profile=work -c developer_instructions='Flag.'", "Flag."),
+        ("--profile work --config=developer_instructions=Bare.", "Bare."),
+    ] {
+        let ran = scene.succeeds(&format!("continue ID --agent codex -- {flags} -c a=b"));
+        assert_eq!(ran["args"].as_array().unwrap()[2..], ["-c", "a=b"], "{flags}");
+        let written = scene.read("profile");
+        assert!(written.contains(&format!("{own}\n\n")) && written.contains("[tui]\ntheme = \"dark\""), "{written}");
+    }
+    scene.remove("started");
+    let host = scene.hold("continue ID --agent codex");
+    assert_eq!(scene.path(&profile()).metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(scene.succeeds("repair ../bin")["steps"], json!([]));
+    scene.remove("hold");
+    assert_eq!(answer(host).0, 0);
+}
+
+#[test]
+fn a_continuation_says_what_it_carries_and_is_briefed_again_after_the_clean_up() {
+    let scene = Scene::new();
+    let mut command = scene.command(env!("CARGO_BIN_EXE_threadline"));
+    let said = command.args(["continue", ID, "--dry-run"]).stderr(Stdio::piped()).output().unwrap().stderr;
+    assert!(String::from_utf8_lossy(&said).contains(&format!("Carrying to Claude Code from {ID}: ")));
+
+    let new = scene.succeeds("continue ID")["id"].as_str().unwrap().to_owned();
+    scene.write(
+        &scene.transcript().replace(ID, &new),
+        scene.read(&scene.transcript()).replace("Fix the basket", "Go on"),
+    );
+    scene.remove(&scene.transcript());
+    scene.remove("started");
+    scene.write("shop/mine.md", "Be brief.");
+    let resumed = scene.succeeds(&format!("resume {new} -- --append-system-prompt-file mine.md"));
+    assert!(scene.read("started").contains("Be brief.\n\n") && scene.read("started").contains("Fix the basket"));
+    assert_eq!(resumed["args"].as_array().unwrap().len(), 4);
+
+    scene.succeeds("forget ID");
+    let resumed = scene.succeeds(&format!("resume {new}"));
+    assert_eq!((&resumed["args"], codes(&resumed).as_str()), (&json!(["--resume", new]), "missing"));
 }
 
 #[test]
@@ -159,11 +214,19 @@ fn resuming_in_the_other_agent_points_to_continue() {
 fn a_projects_instructions_for_codex_count_once_it_is_trusted() {
     let scene = Scene::new();
     scene.write("shop/.codex/config.toml", "developer_instructions = 'Ours.'");
-    for (trust, kept) in [("untrusted", "Mine."), ("trusted", "Ours.")] {
+    let launch = |trust: &str| {
         let project = format!("[projects.{:?}]\ntrust_level = '{trust}'", scene.path("shop"));
         scene.write(".codex/config.toml", format!("developer_instructions = 'Mine.'\n{project}"));
-        assert!(scene.succeeds("continue ID --agent codex --dry-run")["args"][1].to_string().contains(kept));
-    }
+        scene.succeeds("continue ID --agent codex")
+    };
+    assert_eq!(codes(&launch("untrusted")), "");
+    assert!(scene.read("profile").contains("Mine.") && !scene.read("profile").contains("Ours."));
+
+    // They outrank a profile, so the briefing is only named.
+    let trusted = launch("trusted");
+    let args = trusted["args"].to_string();
+    assert!(args.contains("Ours.") && args.contains("briefing.md") && !args.contains("basket"), "{args}");
+    assert_eq!(codes(&trusted), "config-invalid");
 }
 
 #[test]

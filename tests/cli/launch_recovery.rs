@@ -1,6 +1,6 @@
 //! A host is killed at each step of a launch. The doctor describes what is left, and the remedy clears it.
 
-use std::{env, fs, process::Child};
+use std::{env, fs, process::Child, time::SystemTime};
 
 use serde_json::{Value, json};
 use threadline::{
@@ -153,10 +153,80 @@ fn a_reused_pid_is_neither_the_owner_nor_its_agent() {
 #[test]
 fn a_ledger_that_cannot_be_understood_is_left_alone() {
     let scene = Scene::new();
-    for (content, code) in [(r#"{"version":2}"#, "newer-format"), (r#"{"version":1,"da"#, "damaged")] {
+    for (content, code) in [(r#"{"version":3}"#, "newer-format"), (r#"{"version":1,"da"#, "damaged")] {
         scene.write(&ledger("attempts.json"), content);
         scene.refuses("resume ID", code);
         assert_eq!((codes(&scene.doctor()).as_str(), scene.read(&ledger("attempts.json")).as_str()), (code, content));
         assert_eq!((scene.run("doctor").0, codes(&scene.succeeds("doctor ../bin")).as_str()), (1, ""));
     }
+}
+
+#[test]
+fn a_crashed_hosts_briefing_goes_once_its_agent_has() {
+    let profile = format!(".codex/threadline-claude-code-{ID}.config.toml");
+    for (agent, file) in [("codex", profile), ("claude-code", ledger("briefing.md"))] {
+        for sweeper in ["repair", "resume 2222"] {
+            let scene = Scene::new();
+            scene.write(&scene.transcript().replace("1111", "2222"), scene.read(&scene.transcript()));
+            orphan(&scene, &format!("continue ID --agent {agent}"));
+            assert_eq!(scene.succeeds("repair ../bin")["steps"], json!([]));
+            end_agent(&scene);
+            assert_eq!(
+                scene.succeeds("repair --dry-run")["steps"],
+                json!([{"action": "sweep", "path": scene.path(&file)}])
+            );
+            scene.succeeds(sweeper);
+            assert!(!scene.path(&file).exists(), "{sweeper} left {file}");
+        }
+    }
+}
+
+#[test]
+fn thousands_of_keys_in_version_1_leave_a_small_ledger_and_none_runs_again() {
+    let scene = Scene::new();
+    scene.succeeds("resume ID --key job-1");
+    let stored = || scene.read(&ledger("attempts.json")).parse::<Value>().unwrap();
+    assert_eq!(stored()["version"], 1);
+    let first = stored()["data"][0].take();
+    let attempt = |number: u32| {
+        let mut attempt = first.clone();
+        attempt["number"] = json!(number);
+        attempt["key"] = json!(format!("job-{number}"));
+        match number {
+            2 => attempt["outcome"] = json!("failed"),
+            3 => attempt["outcome"] = json!(null),
+            _ => {}
+        }
+        attempt
+    };
+    let old = json!({"version": 1, "data": (1..=3000).map(attempt).collect::<Vec<_>>()});
+    // The second round is what a crash leaves between saving the keys and dropping their attempts.
+    for _ in 0..2 {
+        scene.write(&ledger("attempts.json"), &old);
+        assert_eq!(scene.succeeds("resume ID --key next")["attempt"], 3001);
+        assert_eq!((&stored()["version"], stored()["data"].as_array().unwrap().len()), (&json!(2), 101));
+    }
+    for key in ["job-1", "job-1500", "job-2901", "job-2902", "job-3000", "next"] {
+        scene.refuses(&format!("resume ID --key {key}"), "already-completed");
+        scene.refuses(&format!("continue ID --key {key} --dry-run"), "already-completed");
+    }
+    scene.refuses("resume ID --key job-3", "outcome-unknown");
+    scene.succeeds("resume ID --key job-2");
+}
+
+#[test]
+fn an_old_ledger_goes_unless_it_has_a_key_or_an_origin() {
+    let scene = Scene::new();
+    let sweep = |folder: &str| {
+        fs::File::open(scene.path(folder)).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        scene.succeeds("repair");
+        scene.path(folder).exists()
+    };
+    let new = scene.succeeds("continue ID")["id"].take();
+    assert_eq!(scene.succeeds("repair")["steps"], json!([]));
+    assert!(sweep(&ledger("").replace(ID, new.as_str().unwrap())));
+    assert!(!sweep(&ledger("")));
+    scene.succeeds("resume ID --key job");
+    assert!(sweep(&ledger("")));
+    scene.refuses("resume ID --key job", "already-completed");
 }

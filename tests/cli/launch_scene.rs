@@ -22,6 +22,7 @@ const AGENT: &str = r#"
 [ "$1" = --version ] && echo "$VERSION" && exit
 echo "$PWD ${CLAUDECODE-} $*" >> "$HOME/started"
 for arg; do [ -f "$arg" ] && /bin/cat "$arg" >> "$HOME/started"; done
+for arg; do [ -f "$HOME/.codex/$arg.config.toml" ] && /bin/cp "$HOME/.codex/$arg.config.toml" "$HOME/profile"; done
 while [ -e "$HOME/hold" ]; do /bin/sleep 0.02; done
 [ ! -e "$HOME/fail" ] || exit 7
 "#;

@@ -68,6 +68,8 @@ export class Model {
   requests = [];
   /** The requests that were turns of a conversation, not side jobs such as titles. Each also has its `prompt`. */
   turns = [];
+  /** Called as each turn arrives, while its agent is still waiting for the answer. */
+  onTurn = () => {};
 
   #server = createServer(
     { key: readFileSync("/opt/tls/localhost.key"), cert: readFileSync("/opt/tls/localhost.pem") },
@@ -126,6 +128,7 @@ export class Model {
 
     const isTurn = api.isTurn(body);
     if (isTurn) this.turns.push({ ...request, prompt: newestPrompt(api.history(body)) });
+    if (isTurn) this.onTurn();
     response.setHeader("content-type", "text/event-stream");
     for (const event of api.events(isTurn ? REPLY : TITLE, body)) {
       response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);

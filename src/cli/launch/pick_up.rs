@@ -105,6 +105,9 @@ impl PickUp {
             }
         };
         console.findings(&launch.details().findings)?;
+        if !console.json {
+            print_carried(console, launch.details(), route)?;
+        }
         let ended = (!dry_run).then(|| super::agent::run(&mut launch, console)).transpose()?;
         let answer = Answer { plan: launch.plan(), details: launch.details(), outcome: ended.map(|ended| ended.0) };
         console
@@ -144,9 +147,20 @@ impl PickUp {
     }
 }
 
+/// Tells the person what the agent's briefing holds.
+fn print_carried(console: &mut Console, details: &LaunchDetails, route: Route) -> Result<()> {
+    let Some(source) = details.source.as_ref().filter(|_| details.briefing.is_some()) else { return Ok(()) };
+    let (agent, carried) = (details.agent.label(), details.carried.join(", "));
+    match (route, &source.continues) {
+        (Route::Resume, Some(earlier)) => console.note(format_args!("Briefing {agent} again on {}", earlier.id)),
+        _ if carried.is_empty() => console.note(format_args!("The budget leaves room for no part of {}", source.id)),
+        _ => console.note(format_args!("Carrying to {agent} from {}: {carried}", source.id)),
+    }
+}
+
 fn print_plan(console: &mut Console, details: &LaunchDetails) -> Result<()> {
     writeln!(console, "{}", safe(&details.plan.to_string()))?;
-    if details.briefing.is_some() && details.agent == Agent::ClaudeCode {
+    if details.briefing.is_some() {
         console
             .note(format_args!("a dry run does not write the briefing's file; `threadline brief` prints its text"))?;
     }
