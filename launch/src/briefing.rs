@@ -21,6 +21,9 @@ use crate::{
 /// The largest file of the caller's that is put in front of a briefing.
 const MAX_PROMPT_FILE: u64 = 16 << 20;
 
+/// The start of the line of a briefing that names its source's agent and id.
+const SOURCE_LABEL: &str = "- Conversation: ";
+
 /// The file that a plan names, before it is written.
 #[derive(Debug)]
 pub(crate) struct BriefingFile {
@@ -107,7 +110,7 @@ fn attach_for_codex(
     if let Some(project) = settings::codex_project_override(stores, &profile, cwd) {
         // Only an argument outranks a project's configuration, and an argument may only name the briefing.
         let path = markdown_path(ledger);
-        let pointer = codex_pointer(&path);
+        let pointer = codex_pointer(briefing, &path);
         options.system_prompt = Some(paragraphs(&[own.as_deref(), hosts.as_deref(), Some(&pointer)]));
         request.profile = own_profile;
         return Ok(BriefingFile {
@@ -126,12 +129,13 @@ fn attach_for_codex(
     Ok(BriefingFile { path, content, warning: None })
 }
 
-fn codex_pointer(briefing: &Path) -> String {
-    format!(
-        "This conversation continues an earlier one. Before anything else, and again after a compaction, read the \
-         briefing on it in {}",
-        briefing.display()
-    )
+/// Tells Codex to read `path`. The briefing's heading and its source's id are how history links the two conversations.
+fn codex_pointer(briefing: &str, path: &Path) -> String {
+    let heading = briefing.lines().next();
+    let source = briefing.lines().find(|line| line.starts_with(SOURCE_LABEL));
+    let request =
+        format!("Before anything else, and again after a compaction, read the briefing in {}", path.display());
+    paragraphs(&[heading, source, Some(&request)])
 }
 
 fn codex_override_warning(project: &Path) -> Finding {

@@ -17,7 +17,9 @@ const holds = (turn, text) => JSON.stringify(turn.body).includes(text);
 /** Starts a conversation in Claude Code about a new codeword, which goes through its input and so is no argument. */
 async function begin(rig) {
   const codeword = `heron${Math.floor(Math.random() * 1e6)}`;
-  const { stdout } = await rig.run("claude", ["-p", "--output-format", "json"], { input: `Name the branch ${codeword}` });
+  const { stdout } = await rig.run("claude", ["-p", "--output-format", "json"], {
+    input: `Name the branch ${codeword}`,
+  });
   return { id: claude.conversationId(stdout), codeword };
 }
 
@@ -131,7 +133,9 @@ for (const agent of AGENTS) {
     );
     await terminal.waitFor(/compacted/i);
     await terminal.submit("Name the branch");
-    const turn = await until(() => rig.model.prompted("Name the branch").find(({ prompt }) => !prompt.includes(codeword)));
+    const turn = await until(() =>
+      rig.model.prompted("Name the branch").find(({ prompt }) => !prompt.includes(codeword)),
+    );
     assert.ok(holds(turn, codeword));
   });
 }
