@@ -146,6 +146,8 @@ codes! {
         "Use a new key to run the work again.";
     AlreadySettled "already-settled" Error "The attempt has an outcome, which never changes."
         "Nothing is needed.";
+    BriefingIndirect "briefing-indirect" Warning "The agent is told where its briefing is, and must read it itself."
+        "Allow the agent to read that file, or remove the project's own instructions.";
     SpawnFailed "spawn-failed" Error "The agent could not be started."
         "Run `threadline doctor`.";
 

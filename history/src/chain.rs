@@ -25,6 +25,12 @@ pub(crate) fn source_in(content: Json<'_>) -> Option<ConversationId> {
     conversation_id(agent, id)
 }
 
+/// The lines of `briefing` by which a transcript that holds them is known to continue the briefing's source.
+pub fn briefing_reference(briefing: &str) -> String {
+    let source = briefing.lines().find(|line| line.starts_with(SOURCE_LABEL)).unwrap_or_default();
+    format!("{BRIEFING_HEADING}\n\n{source}")
+}
+
 /// Fills in what each of one agent's `sessions` continues, where a launch recorded it.
 pub(crate) fn link<'a>(own_dir: &Path, agent: Agent, sessions: impl Iterator<Item = &'a mut Session>) {
     let folder = own_dir.join("launches").join(agent.as_str());

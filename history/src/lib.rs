@@ -45,6 +45,7 @@ mod union;
 mod verify;
 
 pub use brief::{BriefOptions, Briefing};
+pub use chain::briefing_reference;
 pub use drift::Drift;
 pub use ending::Ending;
 pub use event::{

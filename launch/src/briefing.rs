@@ -6,7 +6,7 @@ use std::{
 };
 
 use threadline_core::{
-    Agent, Code, Finding, IoContext, Result, Severity, Stores,
+    Agent, Code, Finding, IoContext, Result, Stores,
     durable::{self, Access},
     file, text,
 };
@@ -20,9 +20,6 @@ use crate::{
 
 /// The largest file of the caller's that is put in front of a briefing.
 const MAX_PROMPT_FILE: u64 = 16 << 20;
-
-/// The start of the line of a briefing that names its source's agent and id.
-const SOURCE_LABEL: &str = "- Conversation: ";
 
 /// The file that a plan names, before it is written.
 #[derive(Debug)]
@@ -131,17 +128,14 @@ fn attach_for_codex(
 
 /// Tells Codex to read `path`. The briefing's heading and its source's id are how history links the two conversations.
 fn codex_pointer(briefing: &str, path: &Path) -> String {
-    let heading = briefing.lines().next();
-    let source = briefing.lines().find(|line| line.starts_with(SOURCE_LABEL));
     let request =
         format!("Before anything else, and again after a compaction, read the briefing in {}", path.display());
-    paragraphs(&[heading, source, Some(&request)])
+    paragraphs(&[Some(&threadline_history::briefing_reference(briefing)), Some(&request)])
 }
 
 fn codex_override_warning(project: &Path) -> Finding {
     let message = "its developer_instructions would hide the briefing, so Codex is told to read that from a file";
-    Finding::new(Code::ConfigInvalid, message)
-        .with_severity(Severity::Warning)
+    Finding::new(Code::BriefingIndirect, message)
         .with_path(project)
         .with_remedy("Move the project's instructions to AGENTS.md, and Codex gets the briefing directly.")
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 use threadline_core::text;
-use threadline_history::{Event, EventKind, History, Joined, Selector, Sender, Wanted, secrets::mask};
+use threadline_history::{Ending, Event, EventKind, History, Joined, Selector, Sender, Wanted, secrets::mask};
 
 use crate::ledger::Entry;
 
@@ -40,28 +40,21 @@ impl Gained {
             _ => event.at >= Some(host.since),
         };
         let mut gained = Gained::default();
-        let mut has_stopped = false;
+        let mut ending = Ending::default();
         for event in Joined::new(events.filter(|event| is_new(event) && !event.by_subagent)) {
+            ending.apply(&event.kind);
             match event.kind {
                 EventKind::Prompt(prompt) if prompt.sender == Sender::Person => {
                     gained.prompts += 1;
                     gained.last_prompt = Some(text::one_line(&mask(&prompt.text), MAX_PROMPT));
-                    gained.turn_ended = false;
                 }
                 EventKind::ToolCall(call) => {
                     gained.tool_calls += 1;
                     gained.unanswered_calls += u32::from(call.result.is_none());
-                    gained.turn_ended = false;
                 }
-                EventKind::TurnEnded => gained.turn_ended = !has_stopped,
-                EventKind::TurnFailed(_) | EventKind::TurnInterrupted => {
-                    has_stopped = true;
-                    gained.turn_ended = false;
-                }
-                EventKind::Reply(_) => has_stopped = false,
                 _ => {}
             }
         }
-        Some(gained)
+        Some(Gained { turn_ended: ending == Ending::Completed, ..gained })
     }
 }

@@ -118,7 +118,7 @@ fn an_error_is_a_finding_for_programs_and_a_message_for_people() {
 fn a_keep_that_fails_says_so_in_its_status() {
     let scene = Scene::new();
     scene.write(&format!(".threadline/records/claude-code/{ID}.jsonl"), r#"{"version":99}"#);
-    assert_eq!(scene.print("keep").0, 2);
+    assert_eq!(scene.print("keep").0, 1);
 }
 
 #[test]
