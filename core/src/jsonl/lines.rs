@@ -75,6 +75,8 @@ pub struct Lines {
     number: u64,
     /// The offset and number just after the last newline.
     boundary: (u64, u64),
+    /// The longest line that is loaded.
+    max_line: u64,
 }
 
 impl Lines {
@@ -94,7 +96,14 @@ impl Lines {
             next_read: FIRST_READ,
             number: lines,
             boundary,
+            max_line: MAX_LINE,
         }
+    }
+
+    /// Treats a line of more than about 2 MiB like one over [`MAX_LINE`], for a reader that seeks only short records.
+    #[must_use]
+    pub fn without_long_lines(self) -> Lines {
+        Lines { max_line: LONG_LINE as u64, ..self }
     }
 
     /// Where a later reader would take up: the offset after the last newline, and the lines before it.
@@ -170,7 +179,7 @@ impl Lines {
         };
         self.unread = 0..0;
         self.pass(len, terminated);
-        if len > MAX_LINE {
+        if len > self.max_line {
             return Ok((Some(0..0), terminated));
         }
         self.buffer.0.reserve_exact((len as usize).saturating_sub(self.buffer.0.len()));

@@ -7,6 +7,8 @@ use super::{FromJson, Scanner};
 const MAX_LONG_FAILURES: usize = 64;
 /// A failed parse that ends within this many bytes is cheap enough not to count.
 const SHORT_FAILURE: usize = 64;
+/// How many records are recovered from one line. A reader holds all that one line gives at once.
+const MAX_RECOVERED: usize = 50_000;
 
 /// What kind of line a record came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +48,7 @@ fn salvage<'a, T: FromJson<'a>>(line: &'a str, mut each: impl FnMut(&T, Origin, 
     let mut intact_to = 0;
     let mut origin = Origin::Intact;
     while failures < MAX_LONG_FAILURES
+        && recovered < MAX_RECOVERED
         && let Some(start) = line[from..].find('{').map(|at| from + at)
     {
         from = start + 1;
