@@ -8,21 +8,19 @@ use std::{
 
 use foldhash::HashMap;
 use threadline_core::{
-    IoContext, Result,
+    Result,
     file::Stamp,
-    jsonl::{Lines, Source},
+    jsonl::{Line, Lines},
 };
 
 use crate::{
-    Event, EventKind, Input, Wanted,
-    reader::{Format, Reader},
+    Event, EventKind, Wanted,
+    reader::{DamageCount, Format, Reader, stable_hash},
     sink::Sink,
 };
 
 /// Past this many entries, which only years of deleted files could reach, everything is forgotten and read again.
 const MAX_ENTRIES: usize = 500_000;
-/// How many bytes at each end of what was read must be unchanged for growth to count as an append.
-const ANCHOR: usize = 128;
 
 /// Values derived from files, each good for as long as its file's stamp stays the same.
 #[derive(Debug)]
@@ -45,7 +43,7 @@ impl<T, K> Default for Memory<T, K> {
 impl<T, K: Hash + Eq> Memory<T, K> {
     /// The value for the regular file at `path`, remembered or read.
     ///
-    /// `suffices` can turn down a remembered value. `read` is given the earlier value if the file has only grown.
+    /// `suffices` can turn down a remembered value. `read` is given the earlier value if the file has grown.
     pub(crate) fn get(
         &self,
         path: &Path,
@@ -77,6 +75,20 @@ pub(crate) trait Fold: Clone + Default {
     /// What it needs next.
     fn wanted(&self) -> Wanted;
     fn apply(&mut self, event: Event);
+    /// Whether it needs a finding for each damaged line. If not, [`count_damage`](Fold::count_damage) is called.
+    fn wants_findings(&self) -> bool {
+        true
+    }
+    fn count_damage(&mut self, _: DamageCount) {}
+}
+
+/// Adds the events of `line` to `reader.events`, and its damage in the form that `fold` asks for.
+pub(crate) fn parse_for(fold: &mut impl Fold, reader: &mut Reader, line: Line<'_>, wanted: Wanted) {
+    if fold.wants_findings() {
+        reader.parse(line, wanted);
+    } else {
+        fold.count_damage(reader.parse_records(line, wanted));
+    }
 }
 
 /// A fold as it stood at a line's end, from which it can go on when the file has grown.
@@ -86,7 +98,24 @@ pub(crate) struct Bookmark<F> {
     format: Box<dyn Format>,
     offset: u64,
     lines: u64,
-    anchors: Vec<u8>,
+    /// The checksum of the lines before `offset`, as they were when they were folded.
+    checksum: u64,
+}
+
+impl<F> Bookmark<F> {
+    /// Whether the file still starts with the lines that were folded. A file that grew may also have been edited.
+    fn holds(&self, reader: &mut Reader) -> Result<bool> {
+        let mut lines = Lines::new(0..self.offset);
+        let mut checksum = 0;
+        while let Some(line) = reader.next(&mut lines)? {
+            checksum = add_to_checksum(checksum, line);
+        }
+        Ok(checksum == self.checksum && lines.boundary() == (self.offset, self.lines))
+    }
+}
+
+fn add_to_checksum(checksum: u64, line: Line<'_>) -> u64 {
+    stable_hash((checksum, line.offset, line.bytes))
 }
 
 /// How a forward pass ended.
@@ -104,20 +133,23 @@ pub(crate) fn fold_forward<F: Fold>(
     bookmark: Option<&Bookmark<F>>,
     enough: impl Fn(&F) -> bool,
 ) -> Result<Pass<F>> {
-    let (mut fold, mut lines) = match bookmark {
-        Some(mark) if anchors(&mut reader.input, mark.offset)? == mark.anchors => {
+    let (mut fold, mut lines, mut checksum) = match bookmark {
+        Some(mark) if mark.holds(reader)? => {
             reader.format = mark.format.clone();
-            (mark.fold.clone(), Lines::after(mark.offset..end, mark.lines))
+            (mark.fold.clone(), Lines::after(mark.offset..end, mark.lines), mark.checksum)
         }
-        _ => (F::default(), Lines::new(0..end)),
+        _ => (F::default(), Lines::new(0..end), 0),
     };
     // A last line without a newline may be unfinished, so a later pass must read it again.
     let mut before_last_line = None;
     while let Some(line) = reader.next(&mut lines)? {
-        if !line.terminated {
+        if line.terminated {
+            checksum = add_to_checksum(checksum, line);
+        } else {
             before_last_line = Some((fold.clone(), reader.format.clone()));
         }
-        reader.parse(line, fold.wanted());
+        let wanted = fold.wanted();
+        parse_for(&mut fold, reader, line, wanted);
         reader.events.drain(..).for_each(|event| fold.apply(event));
         if before_last_line.is_none() && lines.boundary().0 < end && enough(&fold) {
             return Ok(Pass::Stopped(fold, lines.boundary().0));
@@ -132,14 +164,5 @@ pub(crate) fn fold_forward<F: Fold>(
         return Ok(Pass::Whole(fold, None));
     }
     let (kept, format) = before_last_line.unwrap_or_else(|| (fold.clone(), reader.format.clone()));
-    let anchors = anchors(&mut reader.input, offset)?;
-    Ok(Pass::Whole(fold, Some(Bookmark { fold: kept, format, offset, lines, anchors })))
-}
-
-fn anchors(input: &mut Input, offset: u64) -> Result<Vec<u8>> {
-    let len = offset.min(ANCHOR as u64);
-    let mut both = vec![0; 2 * len as usize];
-    let (first, last) = both.split_at_mut(len as usize);
-    input.fill_at(first, 0).and_then(|_| input.fill_at(last, offset - len)).reading(&input.path)?;
-    Ok(both)
+    Ok(Pass::Whole(fold, Some(Bookmark { fold: kept, format, offset, lines, checksum })))
 }

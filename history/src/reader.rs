@@ -3,7 +3,7 @@
 use std::{
     borrow::Cow,
     collections::VecDeque,
-    fmt,
+    fmt::{self, Write},
     hash::{BuildHasher, Hash},
     path::Path,
     sync::Arc,
@@ -45,6 +45,13 @@ pub(crate) fn parse_time(time: Json<'_>) -> Option<Time> {
 /// The message of the finding for bytes that are not UTF-8, which some agents refuse to load.
 pub(crate) const NOT_UTF8: &str = "the line holds bytes that are not UTF-8, which were read as U+FFFD";
 
+/// The damage of one line, without the findings that would describe it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct DamageCount {
+    pub(crate) findings: usize,
+    pub(crate) has_bad_utf8: bool,
+}
+
 /// An open file and its format.
 #[derive(Debug)]
 pub(crate) struct Reader {
@@ -83,6 +90,16 @@ impl Reader {
         if matches!(decoded, Cow::Owned(_)) {
             sink.damage(Finding::new(Code::Damaged, NOT_UTF8));
         }
+    }
+
+    /// Adds the events of the records in `line`, and only counts its damage. Describing a short damaged line costs
+    /// many times more than reading it.
+    pub(crate) fn parse_records(&mut self, line: Line<'_>, wanted: Wanted) -> DamageCount {
+        let decoded = text::lossy(line.bytes);
+        let mut sink = Sink::at_line(wanted, &self.input.path, line, &mut self.events);
+        let is_damaged = line.bytes.is_empty() || self.format.parse(&decoded, &mut sink).is_some();
+        let has_bad_utf8 = matches!(decoded, Cow::Owned(_));
+        DamageCount { findings: usize::from(is_damaged) + usize::from(has_bad_utf8), has_bad_utf8 }
     }
 }
 
@@ -201,13 +218,27 @@ impl Findings {
     /// Adds a finding. Past the limit for its file, one last finding counts the rest.
     pub fn push(&mut self, finding: Finding) {
         let same_file = self.findings.last().is_some_and(|last| last.path.is_some() && last.path == finding.path);
-        self.run = if same_file { self.run + 1 } else { 1 };
-        match self.findings.last_mut() {
-            Some(last) if self.run > Findings::MAX_PER_FILE => {
-                last.message = format!("{} more problems from here on", self.run - Findings::MAX_PER_FILE + 1);
-            }
-            _ => self.findings.push(finding),
+        if !same_file {
+            self.run = 0;
         }
+        if self.is_full() {
+            return self.count(1);
+        }
+        self.run += 1;
+        self.findings.push(finding);
+    }
+
+    /// Whether further findings for the latest file would only be counted.
+    pub(crate) fn is_full(&self) -> bool {
+        self.run >= Findings::MAX_PER_FILE
+    }
+
+    /// Counts `more` findings for the latest file, which must be [full](Findings::is_full).
+    pub(crate) fn count(&mut self, more: usize) {
+        let Some(last) = self.findings.last_mut().filter(|_| more > 0) else { return };
+        self.run += more;
+        last.message.clear();
+        let _ = write!(last.message, "{} more problems from here on", self.run - Findings::MAX_PER_FILE + 1);
     }
 
     /// The findings so far.

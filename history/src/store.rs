@@ -1,6 +1,6 @@
 //! What every agent's store provides. A third agent is one module that implements [`Store`], and a line in [`all`].
 
-use std::{fmt, path::Path, sync::Arc};
+use std::{fmt, iter, path::Path, sync::Arc, vec};
 
 use foldhash::HashSet;
 use threadline_core::{
@@ -89,7 +89,7 @@ pub(crate) struct Native {
     /// Whether it goes on in another conversation, which a listing shows in its place.
     pub(crate) is_superseded: bool,
     /// Its files, earliest first, as they were when read.
-    pub(crate) parts: Vec<(Part, Stamp)>,
+    pub(crate) parts: Parts,
     pub(crate) findings: Vec<Finding>,
 }
 
@@ -107,7 +107,7 @@ impl Native {
                     obstacle,
                     may_be_prompted: false,
                     is_superseded: false,
-                    parts: Vec::new(),
+                    parts: Parts::default(),
                     findings: vec![error.warning()],
                 };
             }
@@ -132,7 +132,7 @@ impl Native {
             obstacle: None,
             may_be_prompted: scan.may_be_prompted(),
             is_superseded: false,
-            parts: vec![(Part { path: file.path.clone(), len: None, format }, scan.stamp)],
+            parts: Parts::default().followed_by(Part { path: file.path.clone(), len: None, format }, scan.stamp),
             findings: digest.findings.as_slice().to_vec(),
         }
     }
@@ -151,6 +151,62 @@ impl Native {
 
     pub(crate) fn refuse_if_unprompted(&mut self) {
         self.refuse_if(!self.may_be_prompted, Code::Empty, "it holds no prompt from a person");
+    }
+}
+
+/// The files of a conversation, with their stamps. It is a linked list, so that forks share their earlier files.
+#[derive(Clone, Default)]
+pub(crate) struct Parts(Option<Arc<Link>>);
+
+struct Link {
+    file: (Part, Stamp),
+    earlier: Parts,
+}
+
+impl Parts {
+    pub(crate) fn followed_by(&self, part: Part, stamp: Stamp) -> Parts {
+        Parts(Some(Arc::new(Link { file: (part, stamp), earlier: self.clone() })))
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.latest_first().count()
+    }
+
+    pub(crate) fn last(&self) -> Option<&(Part, Stamp)> {
+        self.latest_first().next()
+    }
+
+    fn latest_first(&self) -> impl Iterator<Item = &(Part, Stamp)> {
+        iter::successors(self.0.as_deref(), |link| link.earlier.0.as_deref()).map(|link| &link.file)
+    }
+}
+
+/// Gives the earliest file first.
+impl<'a> IntoIterator for &'a Parts {
+    type Item = &'a (Part, Stamp);
+    type IntoIter = iter::Rev<vec::IntoIter<Self::Item>>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        Vec::from_iter(self.latest_first()).into_iter().rev()
+    }
+}
+
+impl fmt::Debug for Parts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self).finish()
+    }
+}
+
+/// Frees the links in a loop, since a long list would overflow the stack.
+impl Drop for Parts {
+    fn drop(&mut self) {
+        while let Some(mut link) = self.0.take().and_then(Arc::into_inner) {
+            self.0 = link.earlier.0.take();
+        }
     }
 }
 

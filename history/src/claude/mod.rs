@@ -27,7 +27,7 @@ use threadline_core::{
 use self::{folder::FolderName, records::Transcript, summaries::Summaries};
 use crate::{
     LoggedPrompt, Outline, StoreKind, TranscriptFile,
-    digest::{Depth, Digest, Extent, Scan, Scanner, title},
+    digest::{Depth, Digest, Extent, NameRecord, Scan, Scanner, title},
     reader::Format,
     store::{Native, Request, Scope, Store, has_vanished, is_uuid, tolerate},
 };
@@ -40,6 +40,8 @@ const MAX_SUBAGENT_DEPTH: usize = 4;
 const MAX_SIDE_FILE: u64 = 1 << 20;
 /// Where `claude -w NAME` makes its worktrees, under the repository.
 const WORKTREE_FOLDERS: [&str; 2] = ["/.claude/worktrees/", "\\.claude\\worktrees\\"];
+/// Version 2.1.358 repeats a name near the end of the file, and also writes it to `custom-title.json`.
+const NAME_RECORD: NameRecord = NameRecord { quoted_type: "\"custom-title\"", unneeded_from: &[2, 1, 358] };
 
 #[derive(Debug)]
 pub(crate) struct Claude {
@@ -62,7 +64,9 @@ impl Claude {
 
     /// A file that is not in its first directory's folder was moved, so its tail is searched for where to.
     fn scan(&self, path: &Path, extent: Extent, scan_limit: u64, progress: &Progress) -> Result<Arc<Scan>> {
-        let depth = Depth { seek_titles: extent == Extent::Row, ..Depth::new(extent, scan_limit) };
+        let seek_titles = extent == Extent::Row;
+        let name_record = seek_titles.then_some(&NAME_RECORD);
+        let depth = Depth { seek_titles, name_record, ..Depth::new(extent, scan_limit) };
         let scan = self.scanner.scan(path, depth, || self.format(path), progress)?;
         if scan.is_whole || scan.digest.is_subagent() || scan.digest.cwd().is_none_or(|cwd| is_at_home(path, cwd)) {
             return Ok(scan);

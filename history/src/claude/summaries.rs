@@ -41,7 +41,7 @@ impl Summaries {
             }
         };
         let scanned =
-            || read.iter().filter_map(|(native, scan)| Some((&native.parts.first()?.0.path, scan.as_deref()?)));
+            || read.iter().filter_map(|(native, scan)| Some((&native.parts.last()?.0.path, scan.as_deref()?)));
         scanned().for_each(|(path, scan)| add(path, scan));
         // A look at one conversation has not seen its neighbours, whose first lines may hold its summary.
         if let Scope::Id { .. } = request.scope {
@@ -58,7 +58,7 @@ impl Summaries {
             return;
         }
         let titles = parallel::map(read, |(native, scan)| {
-            let (path, scan) = (&native.parts.first()?.0.path, scan.as_deref()?);
+            let (path, scan) = (&native.parts.last()?.0.path, scan.as_deref()?);
             let leaves = folders.get(path.parent()?).filter(|_| may_be_summarised(scan))?;
             let reach = if scan.is_whole { u64::MAX } else { title_reach(request.scan_limit(&native.session.id)) };
             let key = (leaves.1, reach);

@@ -1,5 +1,6 @@
 //! Codex's store: rollouts filed by date, one or more for each thread.
 
+mod bases;
 mod calls;
 mod completion;
 mod database;
@@ -15,27 +16,27 @@ mod wrapper;
 
 use std::{
     path::{Path, PathBuf},
-    sync::{Arc, OnceLock},
+    sync::Arc,
 };
 
-use foldhash::HashMap;
 use threadline_core::{Agent, Code, Finding, Lock, Progress, Result, Stores, jsonl::Json, parallel};
 
 use self::{
+    bases::Bases,
     database::{Hints, Row},
     records::Rollout,
     rollouts::RolloutFile,
 };
 use crate::{
     LoggedPrompt, Outline, StoreKind, TranscriptFile,
-    digest::{Depth, Extent, Scan, Scanner},
+    digest::{Depth, Extent, NameRecord, Scan, Scanner},
     event::Generation,
-    reader::{Format, Part},
+    reader::Format,
     store::{Native, Request, Scope, Store, has_vanished, is_uuid},
 };
 
-/// The longest chain of forks and reverts that is followed.
-const MAX_BASES: usize = 4096;
+/// Version 0.177 writes a name only to `session_index.jsonl`.
+const NAME_RECORD: NameRecord = NameRecord { quoted_type: "\"thread_name_updated\"", unneeded_from: &[0, 177] };
 
 #[derive(Debug)]
 pub(crate) struct Codex {
@@ -43,15 +44,6 @@ pub(crate) struct Codex {
     database_folder: PathBuf,
     scanner: Scanner,
     hints: Hints,
-}
-
-/// The rollouts of one walk. Few listings meet a fork, so their index is built on demand.
-struct Walk<'a>(&'a [RolloutFile], OnceLock<HashMap<&'a str, &'a RolloutFile>>);
-
-impl<'a> Walk<'a> {
-    fn rollout(&self, id: &str) -> Option<&'a RolloutFile> {
-        self.1.get_or_init(|| self.0.iter().map(|rollout| (rollout.rollout_id(), rollout)).collect()).get(id).copied()
-    }
 }
 
 impl Codex {
@@ -84,15 +76,18 @@ impl Codex {
         &self,
         files: &[RolloutFile],
         row: Option<&Row>,
-        walk: &Walk<'_>,
+        bases: &Bases<'_>,
         request: &Request<'_>,
     ) -> Option<Native> {
         let named =
             row.filter(|_| files.len() > 1).and_then(|row| files.iter().find(|file| file.is_at(&row.rollout_path)));
         let current = named.or(files.last()).filter(|current| self.may_be_in_scope(current, row, request))?;
         let latest_cwd = row.filter(|row| row.cwd_is_latest).map(|row| &row.cwd);
-        let depth =
-            Depth { seek_move: latest_cwd.is_none(), ..Depth::new(Extent::Row, request.scan_limit(&current.file.id)) };
+        let depth = Depth {
+            seek_move: latest_cwd.is_none(),
+            name_record: Some(&NAME_RECORD),
+            ..Depth::new(Extent::Row, request.scan_limit(&current.file.id))
+        };
         let scan = Some(self.scan(current.path(), depth, request.progress)).filter(|scan| !has_vanished(scan))?;
         let mut native = Native::new(&current.file, &scan, self.format(current.path()));
         // The database resolves links, so it overrules the file's spelling only when it means another directory.
@@ -110,49 +105,13 @@ impl Codex {
             obstacle.remedy = format!("Run `codex unarchive {}`, or `threadline continue`.", current.file.id);
         }
         judge_file(&mut native, &scan);
-        self.add_bases(&mut native, scan, walk, request);
+        bases.add_to(&mut native, current, &scan, request);
         if let Some(row) = row.filter(|row| !current.is_at(&row.rollout_path)) {
             let message = format!("Codex's database has it at {}, and looks nowhere else", row.rollout_path.display());
             native.refuse_if(true, Code::Missing, &message);
         }
         native.refuse_if_unprompted();
         Some(native)
-    }
-
-    /// A paginated fork or revert holds only what is new. What came before is the start of another file, and so on.
-    fn add_bases(&self, native: &mut Native, mut scan: Arc<Scan>, walk: &Walk<'_>, request: &Request<'_>) {
-        while let Some(base) = scan.digest.header.as_ref().and_then(|header| header.base.clone()) {
-            let is_new =
-                |file: &&RolloutFile| native.parts.iter().all(|(part, _)| !Arc::ptr_eq(&part.path, file.path()));
-            let file = walk.rollout(&base.rollout).filter(is_new).filter(|_| native.parts.len() <= MAX_BASES);
-            let depth = Depth::new(Extent::Prefix(base.len), request.scan_limit(&native.session.id));
-            let found = file.and_then(|file| Some((file, self.scan(file.path(), depth, request.progress).ok()?)));
-            if found.as_ref().is_none_or(|(_, earlier)| earlier.len < base.len) {
-                let message =
-                    format!("rollout {}, which it builds on, is gone, cut short or built on it", base.rollout);
-                native.findings.push(
-                    Finding::new(Code::BaseMissing, &message)
-                        .with_path(&native.parts[0].0.path)
-                        .with_severity(threadline_core::Severity::Warning),
-                );
-                native.refuse_if(true, Code::BaseMissing, &message);
-                native.session.turns = None;
-            }
-            let Some((file, earlier)) = found else { break };
-            let (session, digest) = (&mut native.session, &earlier.digest);
-            session.turns = session
-                .turns
-                .filter(|_| earlier.is_whole)
-                .map(|turns| turns.saturating_add(digest.prompts.in_effect()));
-            session.title = digest.first_prompt.clone().or(session.title.take());
-            if file.file.id == session.id {
-                session.created_at = digest.first_at.or(session.created_at);
-            }
-            native.may_be_prompted |= earlier.may_be_prompted();
-            let part = Part { path: file.path().clone(), len: Some(base.len), format: self.format(file.path()) };
-            native.parts.insert(0, (part, earlier.stamp));
-            scan = earlier;
-        }
     }
 }
 
@@ -203,13 +162,13 @@ impl Store for Codex {
         };
         let (rollouts, (rows, names, problems)) = parallel::join(|| rollouts::find(&self.root, findings), hints);
         findings.extend(problems);
-        let walk = Walk(&rollouts, OnceLock::new());
+        let bases = Bases::new(self, &rollouts);
         let threads: Vec<_> = rollouts
             .chunk_by(|a, b| a.file.id == b.file.id)
             .filter(|files| request.admits(&files[0].file.id))
             .collect();
         parallel::filter_map(&threads, |files| {
-            let mut native = self.thread(files, rows.get(&files[0].file.id), &walk, request)?;
+            let mut native = self.thread(files, rows.get(&files[0].file.id), &bases, request)?;
             if let Some(Some(name)) = names.get(&native.session.id) {
                 native.session.title = Some(name.clone());
             }

@@ -82,6 +82,26 @@ fn a_wrecked_file_gives_few_findings() {
 }
 
 #[test]
+fn a_long_wrecked_tail_gives_the_same_listing_through_windows() {
+    let home = Home::new();
+    let wreck = [json!("oops"), json!({"type": "novel"})].into_iter().cycle().take(10_000).collect();
+    let last = reply(9, "ok").with(json!({"gitBranch": "last"}));
+    home.claude(1, &[chat(&["a"]), vec![last, named("Mine")], wreck].concat());
+    let mut whole = home.list(Query::all());
+    assert_eq!(whole["findings"][19]["message"], "4981 more problems from here on");
+    whole["sessions"][0]["turns"] = Value::Null;
+    assert_eq!(home.list(Query::all().scan_limit(0)), whole);
+}
+
+#[test]
+fn a_line_of_endless_records_is_recovered_only_in_part() {
+    let home = Home::new();
+    home.claude(1, &[chat(&["a"]), vec![r#"{"a":1}"#.repeat(60_000).into()]].concat());
+    let finding = json!({"message": "the line is damaged; 50000 of its records were recovered"});
+    home.check("list", home.list(Query::all()), json!({"sessions": [{"title": "a"}], "findings": [finding]}));
+}
+
+#[test]
 fn a_compressed_file_that_expands_without_end_is_given_up() {
     let home = Home::new();
     let pack = |bytes: &[u8]| zstd::encode_all(bytes, 1).unwrap();

@@ -117,6 +117,28 @@ fn forks_and_reverts_inherit_only_the_start_of_their_base() {
 }
 
 #[test]
+fn each_fork_of_a_long_chain_inherits_all_of_it() {
+    const FORKS: u32 = 5000;
+    let home = Home::new();
+    let root = home.codex(1, &thread(1, &["first"]));
+    let mut len = root.metadata().unwrap().len();
+    for number in 2..=FORKS {
+        let fork = home.codex(number, &[based(number, number - 1, len as usize), asked("more")]);
+        len = fork.metadata().unwrap().len();
+    }
+    let sessions = home.history().list(&Query::all()).unwrap().sessions;
+    let mut turns: Vec<_> = sessions.iter().filter_map(|session| session.turns).collect();
+    turns.sort_unstable();
+    assert!(turns.into_iter().eq(1..=FORKS));
+    assert!(sessions.iter().all(|session| session.title.as_deref() == Some("first")));
+    assert_eq!(home.history().transcript(&id(FORKS)).unwrap().turns.len(), FORKS as usize);
+
+    fs::remove_file(root).unwrap();
+    let sessions = home.history().list(&Query::all()).unwrap().sessions;
+    assert!(sessions.iter().all(|session| json!(session.reason) == "base-missing" && session.turns.is_none()));
+}
+
+#[test]
 fn a_thread_belongs_where_it_last_ran() {
     let home = Home::new();
     home.codex(

@@ -54,7 +54,7 @@ fn every_kind_of_change_is_seen() {
 }
 
 #[test]
-fn a_second_listing_reads_only_what_was_appended() {
+fn a_second_listing_reads_a_file_only_if_it_changed() {
     let (home, progress) = (Home::new(), Progress::default());
     let path = home.claude(1, &chat(&[&*"x".repeat(1000); 500]));
     let history = home.history().with_progress(progress.clone());
@@ -67,7 +67,25 @@ fn a_second_listing_reads_only_what_was_appended() {
     assert!(read() > 500_000);
     assert_eq!(read(), 0);
     append(&path, &home.lines(&[user(1001, "more")]));
-    assert!(read() < 20_000);
+    assert!(read() < path.metadata().unwrap().len() + 20_000);
+}
+
+#[test]
+fn an_edit_in_place_is_seen_in_a_file_that_also_grew() {
+    let home = Home::new();
+    let padding = "x".repeat(1000);
+    let prompts = [&*format!("the code is 4821 {padding}"), &padding];
+    let paths = [home.claude(1, &chat(&prompts)), home.codex(2, &thread(2, &prompts))];
+    let history = home.history();
+    settle();
+    history.list(&Query::all()).unwrap();
+    for path in paths {
+        let edited = fs::read_to_string(&path).unwrap().replace("code is 4821", "code is XXXX");
+        fs::write(path, edited + "\n").unwrap();
+    }
+    let listing = history.list(&Query::all()).unwrap();
+    assert_eq!(listing, home.history().list(&Query::all()).unwrap());
+    assert!(listing.sessions.iter().all(|session| session.title.as_ref().unwrap().contains("XXXX")));
 }
 
 #[test]

@@ -54,6 +54,25 @@ fn rows(home: &Home, limit: u64) -> Vec<Value> {
     serde_json::from_value(home.list(Query::all().scan_limit(limit))["sessions"].take()).unwrap()
 }
 
+#[test]
+fn the_last_name_between_the_windows_is_found() {
+    let filler = vec![json!({"type": "file-history-snapshot", "snapshot": "x".repeat(100_000)}); 12];
+    let renamed = |name| event("thread_name_updated", json!({"thread_name": name}));
+    // A current version is searched throughout only once one of its ends shows a name.
+    for (claude_version, codex_version, before) in [("2.0.77", "0.120.0", &filler[..]), ("2.1.358", "0.177.4", &[])] {
+        let home = Home::new();
+        let start = user(1, "hi").with(json!({"version": claude_version}));
+        let names = [&[named("First")], &filler[..], &[named("Last")], &filler].concat();
+        home.claude(1, &[&[start], before, &names, &[reply(2, "ok")]].concat());
+        let start = [meta(2, json!({"cli_version": codex_version})), asked("hi")];
+        let names = [&[renamed("First")], &filler[..], &[renamed("Last")], &filler].concat();
+        home.codex(2, &[&start, before, &names, &[asked("more")]].concat());
+        let row = json!({"title": "Last", "turns": null});
+        home.check(claude_version, json!(rows(&home, 1 << 20)), json!([row, row]));
+        home.check("windows only", json!(rows(&home, 0)), json!([{"title": "hi"}, {"title": "hi"}]));
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 32, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 

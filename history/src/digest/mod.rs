@@ -1,5 +1,8 @@
 //! What a listing needs from one transcript, read whole or through windows at its two ends.
 
+mod names;
+mod tail;
+
 use std::{
     path::Path,
     sync::{Arc, LazyLock},
@@ -9,17 +12,18 @@ use regex::Regex;
 use threadline_core::{
     Code, Finding, IoContext, Progress, Result, Time,
     file::Stamp,
-    jsonl::{BOM, LinesBack, Source},
+    jsonl::{BOM, Source},
     text,
 };
 
+pub(crate) use self::names::NameRecord;
+use self::tail::Tail;
 use crate::{
     Event, EventKind, Findings, Header, Input, Prompt, Sender, Title, Wanted,
     memory::{Bookmark, Fold, Memory, Pass, fold_forward},
-    reader::{Format, NOT_UTF8, Reader},
+    reader::{DamageCount, Format, NOT_UTF8, Reader},
     rewinds::PromptCount,
     secrets,
-    sink::Sink,
 };
 
 /// The longest title, in characters.
@@ -159,6 +163,15 @@ impl Fold for Digest {
             _ => {}
         }
     }
+
+    fn wants_findings(&self) -> bool {
+        !self.findings.is_full()
+    }
+
+    fn count_damage(&mut self, damage: DamageCount) {
+        self.has_bad_utf8 |= damage.has_bad_utf8;
+        self.findings.count(damage.findings);
+    }
 }
 
 /// How much of a file is asked about.
@@ -184,11 +197,13 @@ pub(crate) struct Depth {
     pub(crate) seek_move: bool,
     /// Whether the format keeps titles in the file, so that the tail window must look for them.
     pub(crate) seek_titles: bool,
+    /// The record that names a conversation, if a name between the windows is to be found.
+    pub(crate) name_record: Option<&'static NameRecord>,
 }
 
 impl Depth {
     pub(crate) fn new(extent: Extent, scan_limit: u64) -> Depth {
-        Depth { extent, scan_limit, seek_move: extent == Extent::Ending, seek_titles: false }
+        Depth { extent, scan_limit, seek_move: extent == Extent::Ending, seek_titles: false, name_record: None }
     }
 }
 
@@ -237,12 +252,17 @@ impl Scanner {
         };
         self.0.get(path, depth.extent, suffices, |earlier| {
             let reader = Reader::new(Input::open_stamped(path, progress)?, format());
-            read(reader, depth, earlier.and_then(|earlier| earlier.bookmark.as_ref()), format())
+            read(reader, depth, earlier.and_then(|earlier| earlier.bookmark.as_ref()), &format)
         })
     }
 }
 
-fn read(mut reader: Reader, depth: Depth, bookmark: Option<&Bookmark<Digest>>, fresh: Box<dyn Format>) -> Result<Scan> {
+fn read(
+    mut reader: Reader,
+    depth: Depth,
+    bookmark: Option<&Bookmark<Digest>>,
+    format: &dyn Fn() -> Box<dyn Format>,
+) -> Result<Scan> {
     let len = reader.input.len()?;
     let end = if let Extent::Prefix(end) = depth.extent { end.min(len) } else { len };
     let is_scanned = end <= depth.scan_limit;
@@ -261,13 +281,20 @@ fn read(mut reader: Reader, depth: Depth, bookmark: Option<&Bookmark<Digest>>, f
         Pass::Stopped(digest, offset) => (digest, offset, None),
     };
     let is_whole = read_to == end;
+    let mut is_name_known = is_whole;
     if matches!(depth.extent, Extent::Ending | Extent::Row) || (depth.seek_move && !is_whole) {
-        reader.format = fresh;
-        for event in tail(&mut reader, len, depth, is_whole)? {
-            if !matches!(event.kind, EventKind::Opened(_) | EventKind::Damage(_)) || event.offset >= read_to {
-                digest.apply(event);
-            }
-        }
+        reader.format = format();
+        let tail = Tail::read(&mut reader, read_to..len, depth, is_whole)?;
+        is_name_known |= tail.has_name;
+        tail.fold_into(&mut digest, &mut reader, format)?;
+    }
+    if let Some(record) = depth.name_record
+        && depth.scan_limit > 0
+        && !is_name_known
+        && !digest.is_subagent()
+    {
+        reader.format = format();
+        record.search(&mut digest, &mut reader, read_to..len)?;
     }
     let fault = reader.input.fault();
     if let Some(fault) = fault.as_ref().filter(|fault| !digest.findings.as_slice().contains(fault)) {
@@ -282,46 +309,12 @@ fn read(mut reader: Reader, depth: Depth, bookmark: Option<&Bookmark<Digest>>, f
 
 /// The head window reached its cap. The line that the cap cut is not damaged.
 fn exhausted(mut digest: Digest, path: &Path) -> Digest {
-    let mut findings: Vec<Finding> = std::mem::take(&mut digest.findings).into();
-    findings.retain(|finding| finding.severity != threadline_core::Severity::Info);
+    if !digest.findings.is_full() {
+        let mut findings: Vec<Finding> = std::mem::take(&mut digest.findings).into();
+        findings.retain(|finding| finding.severity != threadline_core::Severity::Info);
+        findings.into_iter().for_each(|finding| digest.findings.push(finding));
+    }
     let message = format!("no prompt is within the first {} MiB, so its title is unknown", MAX_WINDOW >> 20);
-    findings.push(Finding::new(Code::WindowExhausted, message).with_path(path));
-    findings.into_iter().for_each(|finding| digest.findings.push(finding));
+    digest.findings.push(Finding::new(Code::WindowExhausted, message).with_path(path));
     digest
-}
-
-/// The events, in file order, of the last lines: as many as it takes to learn what `depth` asks.
-fn tail(reader: &mut Reader, len: u64, depth: Depth, head_was_whole: bool) -> Result<Vec<Event>> {
-    let title_floor = len.saturating_sub(title_reach(depth.scan_limit));
-    let titles = if depth.seek_titles && !head_was_whole { Wanted::TITLES } else { Wanted::empty() };
-    let mut seek_record = depth.extent == Extent::Row;
-    let mut seek_move = depth.seek_move && !head_was_whole;
-    let mut seek_name = !titles.is_empty();
-    let (mut lines, mut found) = (LinesBack::new(len.saturating_sub(MAX_WINDOW)..len), Vec::new());
-    while seek_record || seek_move || seek_name {
-        let wanted = titles | if seek_record { Wanted::RECORDS } else { Wanted::CONTEXT };
-        let floor = if seek_record || seek_move { 0 } else { title_floor };
-        let Some(line) = reader.previous(&mut lines, floor)? else { break };
-        reader.parse(line, wanted);
-        for event in reader.events.drain(..).rev() {
-            match &event.kind {
-                EventKind::Record(record) if record.is_conversation => seek_record &= record.is_salvaged,
-                // A record of the conversation after this one shows that it went on here after all.
-                EventKind::ContinuedIn(_) if !seek_record => continue,
-                EventKind::Moved(_) => seek_move = false,
-                EventKind::Title(Title::Named(_)) => seek_name = false,
-                EventKind::Opened(_) | EventKind::Unknown(_) => continue,
-                _ => {}
-            }
-            found.push(event);
-        }
-    }
-    if seek_record && len > MAX_WINDOW {
-        let message = format!("no whole record is within its last {} MiB, so it may be newer", MAX_WINDOW >> 20);
-        let finding = Finding::new(Code::WindowExhausted, message).with_path(&reader.input.path);
-        Sink::new(titles, &reader.input.path, &mut reader.events).push(EventKind::Damage(Box::new(finding)));
-        found.extend(reader.events.drain(..).map(|event| Event { offset: len, ..event }));
-    }
-    found.reverse();
-    Ok(found)
 }
