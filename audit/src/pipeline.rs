@@ -2,6 +2,7 @@
 
 use std::{
     collections::VecDeque,
+    mem, process,
     sync::{
         Arc, Mutex, PoisonError,
         mpsc::{Receiver, SyncSender, sync_channel},
@@ -9,7 +10,7 @@ use std::{
     thread, vec,
 };
 
-use threadline_core::{Code, Error, Progress, Result, parallel};
+use threadline_core::{Code, Error, Finding, Progress, Result, fork::Pass, parallel};
 use threadline_history::{Event, Joined, Wanted};
 
 use crate::{
@@ -36,6 +37,8 @@ pub(crate) struct Outlet<R> {
     bytes: usize,
     sender: SyncSender<Message<R>>,
     is_open: bool,
+    /// Held while the source is read, and not while its rows wait to be taken.
+    pass: Option<Pass>,
 }
 
 impl<R> Outlet<R> {
@@ -50,7 +53,9 @@ impl<R> Outlet<R> {
 
     fn flush(&mut self) {
         self.bytes = 0;
-        self.is_open = self.sender.send(Message::Rows(std::mem::take(&mut self.batch))).is_ok();
+        self.pass = None;
+        self.is_open = self.sender.send(Message::Rows(mem::take(&mut self.batch))).is_ok();
+        self.pass = Some(Pass::for_background());
     }
 
     /// Calls `each` with the events of a transcript, tool calls joined to their results, while rows are wanted.
@@ -78,9 +83,7 @@ type Batch<R> = (Arc<Source>, Vec<(Mark, R)>);
 
 /// The rows of some sources. Its threads end when they have read everything, or soon after it is dropped.
 pub(crate) struct Pipeline<R> {
-    opened: Receiver<Opened<R>>,
-    /// The source whose messages come next.
-    current: Option<Opened<R>>,
+    inbox: Inbox<R>,
     /// The rows that are being handed on, and the source that they are from.
     batch: vec::IntoIter<(Mark, R)>,
     batch_source: Option<Arc<Source>>,
@@ -89,6 +92,26 @@ pub(crate) struct Pipeline<R> {
     ledger: Ledger,
     progress: Progress,
     pub(crate) tally: Tally,
+}
+
+/// The receiving ends of the readers' channels.
+struct Inbox<R> {
+    opened: Receiver<Opened<R>>,
+    /// The source whose messages come next.
+    current: Option<Opened<R>>,
+    /// The process that the readers run in.
+    process: u32,
+}
+
+impl<R> Drop for Inbox<R> {
+    fn drop(&mut self) {
+        // In a forked child, closing a channel could wait for a thread that the child does not have.
+        if self.process != process::id() {
+            let (_, unused) = sync_channel(0);
+            mem::forget(mem::replace(&mut self.opened, unused));
+            mem::forget(self.current.take());
+        }
+    }
 }
 
 /// A row, and whether an earlier source held it.
@@ -118,8 +141,7 @@ impl<R: Send + 'static> Pipeline<R> {
             }
         }
         Ok(Pipeline {
-            opened,
-            current: None,
+            inbox: Inbox { opened, current: None, process: process::id() },
             batch: Vec::new().into_iter(),
             batch_source: None,
             echoes: VecDeque::new(),
@@ -147,12 +169,16 @@ impl<R: Send + 'static> Pipeline<R> {
     }
 
     fn next_batch(&mut self) -> Result<Option<Batch<R>>> {
+        if self.inbox.process != process::id() {
+            let finding = Finding::new(Code::InvalidArgument, "this reading of the table began before a fork");
+            return Err(finding.with_remedy("Read the table again from its start in this process.").into());
+        }
         loop {
             self.progress.check()?;
-            if self.current.is_none() {
-                self.current = self.opened.recv().ok();
+            if self.inbox.current.is_none() {
+                self.inbox.current = self.inbox.opened.recv().ok();
             }
-            let Some((source, messages)) = &self.current else { return Ok(self.echoes.pop_front()) };
+            let Some((source, messages)) = &self.inbox.current else { return Ok(self.echoes.pop_front()) };
             if let Some(echoes) = self.echoes.pop_front_if(|(parent, _)| parent.conversation() != source.conversation())
             {
                 return Ok(Some(echoes));
@@ -167,7 +193,7 @@ impl<R: Send + 'static> Pipeline<R> {
                 }
                 Ok(Message::End(tally)) => {
                     self.tally.add(*tally);
-                    self.current = None;
+                    self.inbox.current = None;
                 }
                 Err(_) => return Err(Error::new(Code::Internal, "a reader stopped before its file's end")),
             }
@@ -188,8 +214,10 @@ fn work<R>(
         announce.send((source.clone(), receiver)).ok()?;
         source
     };
-    let mut outlet = Outlet { tally: Tally::default(), batch: Vec::new(), bytes: 0, sender, is_open: true };
+    let pass = Some(Pass::for_background());
+    let mut outlet = Outlet { tally: Tally::default(), batch: Vec::new(), bytes: 0, sender, is_open: true, pass };
     read(&source, &mut outlet);
     outlet.flush();
+    outlet.pass = None;
     outlet.sender.send(Message::End(Box::new(outlet.tally))).ok()
 }

@@ -15,8 +15,8 @@ use crate::{
 
 /// The rows of a table, read on other threads as they are asked for: older conversations first, each in order.
 ///
-/// What cannot be read is counted in the [`coverage`](Table::coverage). The only errors are cancellation and bugs,
-/// and an error is the last item.
+/// What cannot be read is counted in the [`coverage`](Table::coverage). The only errors are cancellation, bugs and
+/// going on in a forked child with a reading that its parent began. An error is the last item.
 pub struct Table<R> {
     state: State<R>,
     tally: Tally,

@@ -18,6 +18,7 @@ mod code;
 pub mod durable;
 pub mod file;
 mod finding;
+pub mod fork;
 pub mod jsonl;
 mod lock;
 pub mod parallel;

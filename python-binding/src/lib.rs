@@ -1,6 +1,7 @@
 //! Python's side of `threadline::bridge`. `threadline/_native.pyi` describes it.
 
 mod arrow;
+mod fork;
 mod table;
 
 use std::{
@@ -10,7 +11,10 @@ use std::{
 };
 
 use pyo3::{prelude::*, types::PyBytes};
-use threadline::{Progress, bridge::Failure};
+use threadline::{
+    Progress,
+    bridge::{Failure, fork::Pass},
+};
 
 /// How often a waiting call looks for Ctrl-C.
 const SIGNAL_CHECK: Duration = Duration::from_millis(50);
@@ -31,7 +35,12 @@ fn interruptible<T: Send>(py: Python<'_>, progress: &Progress, work: impl FnOnce
     py.detach(|| {
         thread::scope(|scope| {
             let (sender, receiver) = mpsc::channel();
-            thread::Builder::new().spawn_scoped(scope, move || sender.send(work()).is_ok())?;
+            // The pass goes with the work, because this thread runs signal handlers, which may fork.
+            let pass = Pass::for_call();
+            thread::Builder::new().spawn_scoped(scope, move || {
+                let _pass = pass;
+                sender.send(work()).is_ok()
+            })?;
             loop {
                 match receiver.recv_timeout(SIGNAL_CHECK) {
                     Ok(done) => return Ok(done),
@@ -57,10 +66,19 @@ mod _native {
 
     #[pymodule_export]
     use super::table::Scan;
-    use super::{answered, interruptible, raised};
+    use super::{
+        answered,
+        fork::{self, detached},
+        interruptible, raised,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        fork::register(module.py())
+    }
 
     #[pyfunction]
     fn command(py: Python<'_>, arguments: Vec<OsString>) -> PyResult<u8> {
@@ -94,7 +112,7 @@ mod _native {
 
         /// An interrupt must not lose a lease that was just taken, so it waits until this has returned.
         fn launch(&self, py: Python<'_>, method: &str, request: &str) -> PyResult<Launch> {
-            py.detach(|| self.0.launch(method, request)).map(Launch).map_err(|failure| raised(py, failure))
+            detached(py, || self.0.launch(method, request)).map(Launch).map_err(|failure| raised(py, failure))
         }
     }
 
@@ -104,7 +122,7 @@ mod _native {
     #[pymethods]
     impl Launch {
         fn call<'py>(&self, py: Python<'py>, method: &str, arguments: &str) -> PyResult<Bound<'py, PyBytes>> {
-            answered(py, py.detach(|| self.0.call(method, arguments)))
+            answered(py, detached(py, || self.0.call(method, arguments)))
         }
     }
 

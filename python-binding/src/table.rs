@@ -15,7 +15,7 @@ use threadline::{
     bridge::{AuditRequest, guarded, parse, render},
 };
 
-use crate::{answered, arrow, interruptible, raised};
+use crate::{answered, arrow, fork::detached, interruptible, raised};
 
 /// A batch of JSON ends once it is this long.
 const JSON_BATCH: usize = 1 << 20;
@@ -93,7 +93,7 @@ impl Scan {
     }
 
     fn summary<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        answered(py, py.detach(|| guarded(|| self.table().summary())))
+        answered(py, detached(py, || guarded(|| self.table().summary())))
     }
 
     /// A capsule of Arrow's C stream. Its reader may call from any thread, with or without the GIL.

@@ -13,6 +13,7 @@ use std::{
 };
 
 use serde::{Serialize, de::DeserializeOwned};
+pub use threadline_core::fork;
 
 pub use self::requests::AuditRequest;
 #[cfg(feature = "schema")]
