@@ -40,9 +40,22 @@ export const addon: Addon = load();
 
 /** JSON that Rust accepts: half an emoji, which cutting a string can leave, becomes U+FFFD. */
 export function encode(value: unknown): string {
-  const json = JSON.stringify(value);
-  if (!json.includes("\\ud")) return json;
-  return JSON.stringify(value, (_, item) => (typeof item === "string" ? item.toWellFormed() : item));
+  try {
+    const json = JSON.stringify(value);
+    if (!json.includes("\\ud")) return json;
+    return JSON.stringify(value, (_, item) => (typeof item === "string" ? item.toWellFormed() : item));
+  } catch (error) {
+    const message = `the arguments cannot be written as JSON: ${error instanceof Error ? error.message : error}`;
+    const remedy = "Pass plain data of the types that the signature names, and less of it if it is very large.";
+    throw new ThreadlineError({
+      code: "invalid-argument",
+      severity: "error",
+      path: null,
+      offset: null,
+      message,
+      remedy,
+    });
+  }
 }
 
 export function rethrow(error: unknown): never {

@@ -10,12 +10,30 @@ use napi::{
 };
 use napi_derive::napi;
 use threadline::{
-    Progress,
+    Code, Finding, Progress,
     bridge::{self, Failure, HistoryHandle, LaunchHandle, ReadinessHandle},
 };
 
+/// The most bytes that V8 makes a string of: `buffer.constants.MAX_STRING_LENGTH`.
+const MAX_STRING: usize = if cfg!(target_pointer_width = "64") { (1 << 29) - 24 } else { (1 << 28) - 16 };
+/// Escaping makes a character at most this many times longer.
+const MAX_ESCAPE_GROWTH: usize = 3;
+
 fn thrown(failure: Failure) -> Error {
     Error::from_reason(failure.0)
+}
+
+/// An answer as V8 can take it, or `too-large` if no string can hold it.
+fn fitted(json: String) -> std::result::Result<String, Failure> {
+    if json.len() > MAX_STRING {
+        let message = format!("the answer is {} MiB of JSON, which is more than a string can hold", json.len() >> 20);
+        let remedy = "Ask for less, or run the `threadline` command with `--json` and read its output as a stream.";
+        return Err(threadline::Error::from(Finding::new(Code::TooLarge, message).with_remedy(remedy)).into());
+    }
+    if json.len() > MAX_STRING / MAX_ESCAPE_GROWTH {
+        return Ok(json);
+    }
+    Ok(ascii(json))
 }
 
 /// The same JSON in ASCII. V8 copies that, where it would decode UTF-8 slowly and on the event loop.
@@ -63,12 +81,12 @@ pub fn command(arguments: Vec<String>) -> Result<u8> {
 
 #[napi]
 pub fn call(method: String, arguments: String) -> AsyncTask<Job<String>> {
-    job(move || bridge::call(&method, &arguments, &Progress::default()).map(ascii))
+    job(move || bridge::call(&method, &arguments, &Progress::default()).and_then(fitted))
 }
 
 #[napi]
 pub fn call_sync(method: String, arguments: String) -> Result<String> {
-    bridge::call(&method, &arguments, &Progress::default()).map_err(thrown)
+    bridge::call(&method, &arguments, &Progress::default()).and_then(fitted).map_err(thrown)
 }
 
 #[napi]
@@ -89,7 +107,7 @@ impl History {
     #[napi]
     pub fn call(&self, method: String, arguments: String) -> AsyncTask<Job<String>> {
         let history = self.0.clone();
-        job(move || history.call(&method, &arguments, &Progress::default()).map(ascii))
+        job(move || history.call(&method, &arguments, &Progress::default()).and_then(fitted))
     }
 
     #[napi]
@@ -107,12 +125,12 @@ impl Launch {
     #[napi]
     pub fn call(&self, method: String, arguments: String) -> AsyncTask<Job<String>> {
         let launch = self.0.clone();
-        job(move || launch.call(&method, &arguments))
+        job(move || launch.call(&method, &arguments).and_then(fitted))
     }
 
     #[napi]
     pub fn call_sync(&self, method: String, arguments: String) -> Result<String> {
-        self.0.call(&method, &arguments).map_err(thrown)
+        self.0.call(&method, &arguments).and_then(fitted).map_err(thrown)
     }
 }
 
@@ -137,6 +155,6 @@ impl Readiness {
 
     #[napi]
     pub fn call_sync(&mut self, method: String, arguments: String) -> Result<String> {
-        self.0.call(&method, &arguments).map_err(thrown)
+        self.0.call(&method, &arguments).and_then(fitted).map_err(thrown)
     }
 }

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { rmSync } from "node:fs";
+import { appendFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { test } from "node:test";
 import { Worker } from "node:worker_threads";
@@ -98,4 +98,24 @@ test("worker threads each list", async (t) => {
   const workerData = { entry: require.resolve("threadline"), home };
   const answers = [1, 2, 3].map(() => once(new Worker(script, { eval: true, workerData }), "message"));
   assert.deepEqual((await Promise.all(answers)).flat(), [4, 4, 4]);
+});
+
+test("a huge transcript is given, or is too-large", async (t) => {
+  const history = new History({ home: sampleHome(t).home });
+  const { path } = await history.session(ROUNDING);
+  const append = (count, content) => {
+    const line = Buffer.from(`${JSON.stringify({ type: "user", message: { role: "user", content } })}\n`);
+    for (let written = 0; written < count; written++) appendFileSync(path, line);
+  };
+  // In ASCII escapes, this would be longer than any string.
+  const text = "я".repeat(1_000_000);
+  append(95, text);
+  assert.equal((await history.transcript(ROUNDING)).turns.at(-1).prompt, text);
+  append(175, text);
+  await assert.rejects(history.transcript(ROUNDING), { name: "ThreadlineError", code: "too-large" });
+});
+
+test("arguments that JSON cannot hold are a ThreadlineError", async (t) => {
+  const history = new History({ home: sampleHome(t).home });
+  await assert.rejects(history.list({ limit: 1n }), { name: "ThreadlineError", code: "invalid-argument" });
 });
