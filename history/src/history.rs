@@ -18,7 +18,7 @@ const MAX_DIRECTORY_PASSES: usize = 16;
 
 /// The conversations in a set of [`Stores`].
 ///
-/// It remembers what it has read, so keep one: a later listing only looks at each file's stamp and reads what was
+/// It remembers what it has read, so keep one: a later listing only looks at each file's stamp and parses what was
 /// appended. Clones share that memory, and any thread may use them.
 #[derive(Clone, Debug)]
 pub struct History {

@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, path::Path, sync::Arc};
 
 use threadline_core::{
-    Finding, Time,
+    Code, Finding, Time,
     jsonl::{Json, Line},
     text,
 };
@@ -15,6 +15,8 @@ use crate::{
 
 /// The most characters of an unknown type's name that are reported.
 const MAX_TYPE_NAME: usize = 80;
+/// The most events that one line gives. They are all held at once, and each is far larger than a short array item.
+pub(crate) const MAX_LINE_EVENTS: usize = 100_000;
 
 /// Where and when an event was written.
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +43,8 @@ pub(crate) struct Sink<'a> {
     wanted: Wanted,
     path: &'a Arc<Path>,
     events: &'a mut VecDeque<Event>,
+    /// How many events it was given.
+    count: usize,
     position: Position,
     /// The record's id and time. Most records give no event, so they are decoded only for the first one.
     undecoded: Option<(Json<'a>, Json<'a>)>,
@@ -51,7 +55,7 @@ impl<'a> Sink<'a> {
     /// A sink for events that belong to a file as a whole.
     pub(crate) fn new(wanted: Wanted, path: &'a Arc<Path>, events: &'a mut VecDeque<Event>) -> Sink<'a> {
         let position = Position { line: 1, at: None, offset: 0, record_key: 0 };
-        Sink { wanted, path, events, position, undecoded: None, actor: Actor::Main }
+        Sink { wanted, path, events, count: 0, position, undecoded: None, actor: Actor::Main }
     }
 
     /// A sink for the events of `line`.
@@ -101,6 +105,16 @@ impl<'a> Sink<'a> {
 
     /// Adds an event of an earlier record, whose meaning has only now become clear.
     pub(crate) fn push_at(&mut self, position: Position, kind: EventKind) {
+        if !matches!(kind, EventKind::Damage(_)) {
+            self.count += 1;
+            if self.count == MAX_LINE_EVENTS + 1 {
+                let message = format!("the line holds more than {MAX_LINE_EVENTS} items; the rest were skipped");
+                self.damage(Finding::new(Code::Damaged, message));
+            }
+            if self.count > MAX_LINE_EVENTS {
+                return;
+            }
+        }
         self.events.push_back(Event {
             path: self.path.clone(),
             line: position.line,

@@ -125,6 +125,7 @@ impl Native {
             turns: (scan.is_whole || is_subagent).then_some(digest.prompts.in_effect()),
             kind: if is_subagent { SessionKind::Subagent } else { SessionKind::Conversation },
             created_at: digest.first_at,
+            continues: digest.continues.clone(),
             ..row
         };
         Native {

@@ -97,12 +97,7 @@ impl ToolCall {
 
     /// Takes a command line, or an argument vector, in which a shell's `-c SCRIPT` stands for the script.
     pub(crate) fn run(&mut self, command: Json<'_>) {
-        let words: Vec<_> = command.items().filter_map(Json::text).collect();
-        let command = match words.as_slice() {
-            [] => command.string(),
-            [program, options @ .., script] if takes_script(program, options) => Some(script.to_string()),
-            words => Some(words.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" ")),
-        };
+        let command = command_line(command).or_else(|| command.string());
         if let Some((before, patch)) = command.as_deref().and_then(|command| command.split_once(PATCH_START))
             && before.contains("apply_patch")
         {
@@ -147,11 +142,28 @@ impl ToolCall {
     }
 }
 
-/// Whether `program` is a shell, and the last of `options` makes it run the next argument as a script.
-fn takes_script(program: &str, options: &[Cow<'_, str>]) -> bool {
+/// An argument vector as a command line, or as the script that it gives a shell.
+fn command_line(arguments: Json<'_>) -> Option<String> {
+    let mut words = arguments.items().filter_map(Json::text);
+    let program = words.next()?;
+    let mut line = text::shell_word(&program);
+    let mut option = None;
+    let mut last = None;
+    for word in words {
+        line.extend([" ", &text::shell_word(&word)]);
+        option = last.replace(word);
+    }
+    match (option, last) {
+        (Some(option), Some(script)) if takes_script(&program, &option) => Some(script.into_owned()),
+        _ => Some(line),
+    }
+}
+
+/// Whether `program` is a shell, and `option` makes it run the next argument as a script.
+fn takes_script(program: &str, option: &str) -> bool {
     let name = program.rsplit(['/', '\\']).next().unwrap_or(program).to_ascii_lowercase();
     let is_shell = SHELL_PROGRAMS.contains(&name.trim_end_matches(".exe"));
-    is_shell && options.last().is_some_and(|last| SCRIPT_OPTIONS.contains(&last.to_ascii_lowercase().as_str()))
+    is_shell && SCRIPT_OPTIONS.contains(&option.to_ascii_lowercase().as_str())
 }
 
 /// The text of a string, or of the text blocks in an array. Images and other binary blocks are left out.

@@ -17,7 +17,7 @@ import type {
 /**
  * The conversations of Claude Code and Codex.
  *
- * It remembers what it has read, so keep one: a later listing reads only what was appended. An `id` may be a unique
+ * It remembers what it has read, so keep one: a later listing parses only what was appended. An `id` may be a unique
  * prefix. What cannot be read is a finding beside the result; a promise rejects only with a `ThreadlineError`.
  */
 export class History {

@@ -12,7 +12,7 @@ from .records import Agent, Briefing, Kept, Listing, RegistryRow, Session, Trans
 class History:
     """The conversations of Claude Code and Codex.
 
-    It remembers what it has read, so keep one: a later listing reads only what was appended. Naming `home` switches
+    It remembers what it has read, so keep one: a later listing parses only what was appended. Naming `home` switches
     the agents' environment variables off. An `id` may be a unique prefix.
     """
 

@@ -226,7 +226,7 @@ fn a_projects_instructions_for_codex_count_once_it_is_trusted() {
     let trusted = launch("trusted");
     let args = trusted["args"].to_string();
     assert!(args.contains("Ours.") && args.contains("briefing.md") && !args.contains("basket"), "{args}");
-    assert_eq!(codes(&trusted), "config-invalid");
+    assert_eq!(codes(&trusted), "briefing-indirect");
 }
 
 #[test]

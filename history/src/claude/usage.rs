@@ -8,7 +8,7 @@ use super::fields::{Line, Message};
 use crate::{
     EventKind, Tokens, Usage,
     reader::stable_hash,
-    sink::{Actor, Sink},
+    sink::{Actor, MAX_LINE_EVENTS, Sink},
 };
 
 /// The shortest id that Anthropic and the clouds that serve its models give a message.
@@ -118,5 +118,5 @@ fn advisor_usage(response: &Usage, iterations: Json<'_>) -> Vec<Usage> {
         is_auxiliary: true,
         ..Usage::new(format!("{}/advisor-{number}", response.response), step.model.string(), step.tokens())
     };
-    (1..).zip(advisors).map(describe).collect()
+    (1..).zip(advisors).take(MAX_LINE_EVENTS).map(describe).collect()
 }

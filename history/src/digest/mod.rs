@@ -19,7 +19,7 @@ use threadline_core::{
 pub(crate) use self::names::NameRecord;
 use self::tail::Tail;
 use crate::{
-    Event, EventKind, Findings, Header, Input, Prompt, Sender, Title, Wanted,
+    ConversationId, Event, EventKind, Findings, Header, Input, Prompt, Sender, Title, Wanted,
     memory::{Bookmark, Fold, Memory, Pass, fold_forward},
     reader::{DamageCount, Format, NOT_UTF8, Reader},
     rewinds::PromptCount,
@@ -73,6 +73,8 @@ pub(crate) struct Digest {
     /// The directory that it belongs to once its worktree is removed.
     pub(crate) worktree_of: Option<String>,
     pub(crate) continued_in: Option<String>,
+    /// The conversation that its first briefing is about.
+    pub(crate) continues: Option<ConversationId>,
     /// The version of the agent that began it.
     pub(crate) first_version: Option<String>,
     pub(crate) branch: Option<String>,
@@ -143,6 +145,7 @@ impl Fold for Digest {
             EventKind::Worktree(cwd) => self.worktree_of = Some(cwd),
             EventKind::Branch(branch) => self.branch = branch,
             EventKind::Version(version) if self.first_version.is_none() => self.first_version = Some(version),
+            EventKind::Continues(earlier) if self.continues.is_none() => self.continues = Some(earlier),
             EventKind::ContinuedIn(id) => self.continued_in = Some(id),
             EventKind::Title(Title::Named(text)) => self.named = title(&text),
             EventKind::Title(Title::Generated(text)) => self.generated = title(&text),

@@ -14,6 +14,8 @@ use crate::{
     memory::Fold, reader::Format, sink::Sink,
 };
 
+/// How many of a conversation's latest terminal sessions are remembered.
+const MAX_HOST_IDS: usize = 1000;
 /// What ends a value that Studio has cut.
 const CUT_MARK: &str = "…[truncated ";
 
@@ -150,6 +152,9 @@ impl Fold for Log {
                 record.trace.created_at = record.trace.created_at.or(event.at);
                 record.trace.last_active_at = record.trace.last_active_at.max(event.at.unwrap_or_default());
                 record.host_ids.retain(|earlier| *earlier != host_id);
+                if record.host_ids.len() == MAX_HOST_IDS {
+                    record.host_ids.remove(0);
+                }
                 record.host_ids.push(host_id);
             }
             EventKind::Prompt(prompt) => {

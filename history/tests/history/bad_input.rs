@@ -102,6 +102,14 @@ fn a_line_of_endless_records_is_recovered_only_in_part() {
 }
 
 #[test]
+fn an_endless_array_is_read_only_in_part() {
+    let home = Home::new();
+    home.claude(1, &[user(1, "a"), user(2, vec![json!({"type": "novel"}); 100_001]), user(3, "b")]);
+    let finding = json!({"message": "the line holds more than 100000 items; the rest were skipped"});
+    home.check("list", home.list(Query::all()), json!({"sessions": [{"turns": 2}], "findings": [finding]}));
+}
+
+#[test]
 fn a_compressed_file_that_expands_without_end_is_given_up() {
     let home = Home::new();
     let pack = |bytes: &[u8]| zstd::encode_all(bytes, 1).unwrap();
