@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 use sha2::{Digest, Sha256};
+use threadline_core::jsonl::Json;
 use threadline_history::{Wanted, secrets};
 
 use crate::{
@@ -33,15 +34,17 @@ fn read(scan: &Scan, source: &Source, outlet: &mut Outlet<Filtered<SecretRow>>) 
     scan.passages(source, wanted, outlet, |passage, outlet| {
         let (mut in_this, mut whole) = (HashSet::default(), None);
         let is_line = passage.role == Role::Other;
-        for secret in secrets::find(passage.text) {
-            let value = &passage.text[secret.range.clone()];
-            let fingerprint = fingerprint(value);
+        let is_json = is_line || (passage.role == Role::ToolInput && passage.text.starts_with(['{', '[']));
+        for secret in secrets::find(passage.text).into_iter().filter(|secret| !secret.is_doubtful) {
+            let written = &passage.text[secret.range.clone()];
+            let value = if is_json { unescape(written) } else { written.to_owned() };
+            let fingerprint = fingerprint(&value);
             let (key, seen) = (name(&fingerprint), if is_line { &mut in_lines } else { &mut in_this });
             if (is_line && is_in_base64(passage.text, &secret.range)) || !seen.insert(key) {
                 continue;
             }
             let mark = whole.get_or_insert_with(|| (passage.mark)()).part(key);
-            let value = if scan.audit.reveal { value.to_owned() } else { secret.masked(passage.text) };
+            let value = if scan.audit.reveal { value } else { secret.masked(passage.text) };
             let (bytes, tool) = (value.len(), passage.call.map(|call| call.name.clone()));
             let row = |origin| SecretRow::new(origin, secret.kind.into(), value, fingerprint, passage.role, tool);
             let row = passage.origin.clone().map(row);
@@ -55,6 +58,12 @@ fn read(scan: &Scan, source: &Source, outlet: &mut Outlet<Filtered<SecretRow>>) 
     });
     others.retain(|(key, ..)| !in_passages.contains(key));
     others.into_iter().for_each(|(_, mark, row, bytes)| outlet.push(mark, row, bytes));
+}
+
+/// The text that part of a JSON string stands for.
+fn unescape(written: &str) -> String {
+    let quoted = format!("\"{written}\"");
+    Json::of(&quoted).string().unwrap_or_else(|| written.to_owned())
 }
 
 fn is_in_base64(text: &str, found: &Range<usize>) -> bool {

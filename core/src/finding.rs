@@ -1,11 +1,13 @@
 //! Problems: findings, which come with a result, and errors, which come instead of one.
 
 use std::{
+    borrow::Cow,
     fmt, io,
     path::{Path, PathBuf},
 };
 
 use serde::{Deserialize, Serialize};
+use threadline_secrets::mask;
 
 use crate::{Code, Severity};
 
@@ -29,10 +31,10 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// A finding with the code's usual severity and remedy.
+    /// A finding with the code's usual severity and remedy. Credentials in the message are masked.
     pub fn new(code: Code, message: impl Into<String>) -> Finding {
         let (severity, remedy) = (code.severity(), code.remedy().to_owned());
-        Finding { code, severity, path: None, offset: None, message: message.into(), remedy }
+        Finding { code, severity, path: None, offset: None, message: masked(message.into()), remedy }
     }
 
     /// Names the file or folder concerned.
@@ -47,16 +49,23 @@ impl Finding {
         Finding { offset: Some(offset), ..self }
     }
 
-    /// Replaces the usual remedy with a more exact one.
+    /// Replaces the usual remedy with a more exact one. Credentials in it are masked.
     #[must_use]
     pub fn with_remedy(self, remedy: impl Into<String>) -> Finding {
-        Finding { remedy: remedy.into(), ..self }
+        Finding { remedy: masked(remedy.into()), ..self }
     }
 
     /// Replaces the usual severity.
     #[must_use]
     pub fn with_severity(self, severity: Severity) -> Finding {
         Finding { severity, ..self }
+    }
+}
+
+fn masked(text: String) -> String {
+    match mask(&text) {
+        Cow::Owned(masked) => masked,
+        Cow::Borrowed(_) => text,
     }
 }
 
@@ -75,7 +84,7 @@ impl fmt::Display for Finding {
 #[non_exhaustive]
 pub enum Error {
     /// Reading failed.
-    #[error("{}: cannot read: {source}", path.display())]
+    #[error("{}: cannot read: {}", path.display(), masked(source.to_string()))]
     Read {
         /// What was being read.
         path: PathBuf,
@@ -83,7 +92,7 @@ pub enum Error {
         source: io::Error,
     },
     /// Writing failed.
-    #[error("{}: cannot write: {source}", path.display())]
+    #[error("{}: cannot write: {}", path.display(), masked(source.to_string()))]
     Write {
         /// What was being written.
         path: PathBuf,
@@ -178,6 +187,21 @@ impl<T> Optional<T> for Result<T> {
         match self {
             Err(error) if error.code() == Code::Missing => Ok(None),
             other => other.map(Some),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn messages_and_remedies_are_masked() {
+        let text = format!("cannot run DB_PASSWORD={}", "aB3dE6gH9");
+        let finding = Finding::new(Code::Missing, &text).with_remedy(&text);
+        let error = Error::Read { path: "file".into(), source: io::Error::other(text) };
+        for shown in [finding.message, finding.remedy, error.to_string(), error.finding().message] {
+            assert!(shown.ends_with("DB_PASSWORD=[masked]"), "{shown}");
         }
     }
 }

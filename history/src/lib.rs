@@ -31,7 +31,6 @@ mod memory;
 mod reader;
 mod responses;
 mod rewinds;
-pub mod secrets;
 mod session;
 mod sink;
 mod store;
@@ -58,5 +57,6 @@ pub use session::{
     Continuation, Listing, Query, Selector, Session, SessionKind, SessionSource, StoreKind, StoreReport,
 };
 pub use studio::RegistryRow;
+pub use threadline_secrets as secrets;
 pub use transcript::{Transcript, Turn, TurnToolCall};
 pub use verify::{Evidence, Verification};
