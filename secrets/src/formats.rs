@@ -50,21 +50,20 @@ fn fits(format: &Format, sample: &[u8]) -> bool {
     let longest_part = sample.split(|byte| !byte.is_ascii_alphanumeric()).max_by_key(|part| part.len());
     let longest_part = longest_part.unwrap_or_default();
     match format.alphabet {
-        Alphabet::Jwt => {
-            sample.len() == REACH && !sample.ends_with(b"=") && is_jwt_header(sample) || text::contains(sample, ".ey")
-        }
+        Alphabet::Jwt => text::contains(sample, ".ey") || (sample.len() == REACH && is_jwt_header(sample)),
         Alphabet::Mixed => has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase),
         Alphabet::Hex => sample.len() == format.after,
         Alphabet::Upper if format.marker.starts_with("AK") => longest_part.len() == format.after,
         Alphabet::Upper => shape::is_random(sample) && sample.len() <= format.after + 4,
 
-        _ if format.kind == "slack-token" => sample[0].is_ascii_digit() || shape::is_random(sample),
+        _ if format.kind == "slack-token" => has(u8::is_ascii_digit) || has(u8::is_ascii_uppercase),
         _ if format.marker == "pat" => text::byte(sample, 14) == b'.' && longest_part.len() == 64,
         // A short marker starts many names, so the rest must look generated.
         _ if format.marker.len() <= 4 && format.alphabet != Alphabet::Alnum => {
             let is_generated = has(u8::is_ascii_uppercase) || longest_part.len() >= 20;
             is_generated && shape::is_random(sample)
         }
+        Alphabet::Alnum if format.marker.len() >= 7 => true,
         _ => shape::is_random(sample) || longest_part.len() >= 20,
     }
 }

@@ -330,9 +330,9 @@ pub(crate) const COMMANDS: &[Command] = &[
 
 /// Values that say that there is none, or that are a type or a keyword.
 pub(crate) const NON_VALUES: &str = "any async auto await basic bearer bool boolean bytes changeme const default disabled \
-    empty enabled env error fail failed false function hidden include inherit int integer invalid key missing new nil no \
+    empty enabled env error fail failed false function hidden i32 i64 include inherit int integer invalid key missing new nil no \
     none null number object off ok omit on optional pass passed passwd password pwd read required secret self set str \
-    string text this token true undefined unknown unset value varchar void write yes";
+    string text this token true u16 u32 u64 undefined unknown unset value varchar void write yes";
 
 /// Words that mark a value as a blank to fill in.
 pub(crate) const PLACEHOLDERS: &str = "changeme example here masked placeholder redacted replace todo your";

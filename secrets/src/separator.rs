@@ -59,13 +59,8 @@ fn after(text: &[u8], name: &Name) -> Option<Range<usize>> {
             let is_argument = is_quote(text::unescaped(text, start).0) && (is_quoted || text[at] == b'(');
             let is_row = start == at + 1 && text[at] == b',' && starts_line(text, name);
             let is_setter = text[at] == b'(' && text[name.range.clone()].starts_with(b"set");
-            let syntax = if is_setter
-                || (is_flag && byte(text, name.range.start + 1) == b'-' && name.class == Class::Password)
-            {
-                Syntax::Assignment
-            } else {
-                Syntax::Loose
-            };
+            let is_password_flag = text[name.range.clone()].starts_with(b"--") && name.class == Class::Password;
+            let syntax = if is_setter || is_password_flag { Syntax::Assignment } else { Syntax::Loose };
             if is_argument || is_row { credential(start, syntax) } else { None }
         }
         b'|' => credential(skip_blanks(text, at + 1), Syntax::Loose),

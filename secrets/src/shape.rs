@@ -85,7 +85,8 @@ pub(crate) fn is_sentence(value: &[u8]) -> bool {
 
 /// Whether a value stands for a credential that is kept elsewhere, or for none.
 pub(crate) fn is_reference(value: &[u8]) -> bool {
-    is_variable(value) || is_placeholder(value) || is_among(value, NON_VALUES)
+    let word = &value[..text::skip_back(value, value.len(), |byte| b")]:;,".contains(&byte))];
+    is_variable(value) || is_placeholder(value) || is_among(word, NON_VALUES)
 }
 
 /// `$NAME`, `${name}`, `$(command)`, `{{ name }}`, `%NAME%`, `<name>` and the like.
@@ -150,6 +151,9 @@ pub(crate) fn is_expression(value: &[u8]) -> bool {
 
 /// Whether a value without quotes is plainly code: a call, a field, an index, a type or a variable.
 pub(crate) fn is_code(value: &[u8]) -> bool {
+    if value.ends_with(b"()") && value.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_.:()".contains(byte)) {
+        return true;
+    }
     let start = text::skip(value, 0, |byte| b"&*!([{@:+".contains(&byte));
     let end = text::skip(value, start, |byte| byte.is_ascii_alphanumeric() || byte == b'_');
     let (name, after) = (&value[start..end], &value[end..]);

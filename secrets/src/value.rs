@@ -164,7 +164,8 @@ pub(crate) fn is_credential(text: &[u8], value: &Value, class: Class, syntax: Sy
         return false;
     }
     if value.is_quoted {
-        return !is_other_text(bytes) && !(byte_before(text, value.range.start) == b'`' && bytes.ends_with(b"()"));
+        let is_call = byte_before(text, value.range.start) == b'`' && bytes.ends_with(b"()");
+        return !is_call && !is_other_text(bytes);
     }
     match syntax {
         Syntax::Literal if bytes.starts_with(b"--") => false,
