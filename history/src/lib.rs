@@ -34,7 +34,6 @@ mod note;
 mod reader;
 mod responses;
 mod rewinds;
-pub mod secrets;
 mod session;
 mod sink;
 mod store;
@@ -64,5 +63,6 @@ pub use session::{
     Continuation, ConversationId, Listing, Query, Selector, Session, SessionKind, SessionSource, StoreKind, StoreReport,
 };
 pub use studio::RegistryRow;
+pub use threadline_secrets as secrets;
 pub use transcript::{Transcript, Turn, TurnToolCall};
 pub use verify::{Evidence, Verification};
