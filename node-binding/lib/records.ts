@@ -66,6 +66,7 @@ export type Code =
   | "outcome-unknown"
   | "already-completed"
   | "already-settled"
+  | "briefing-indirect"
   | "spawn-failed"
   | "node-unusable"
   | "agent-not-found"
@@ -273,6 +274,8 @@ export interface PlanRequest {
   newId?: string | null;
   /** A file to add to the system prompt. Codex cannot take one. */
   systemPromptFile?: string | null;
+  /** A profile for Codex to put over its configuration. Claude Code has none. */
+  profile?: string | null;
   /** The rest. */
   options?: AgentOptions;
 }
@@ -400,6 +403,15 @@ export interface Session {
   continuation: Continuation;
   /** Why that is not `resume`. */
   reason: Code | null;
+  /** The conversation that it was handed over from, with a briefing. */
+  continues: ConversationId | null;
+}
+/** What names a conversation among those of every agent. */
+export interface ConversationId {
+  /** The agent that held it. */
+  agent: Agent;
+  /** The agent's id for it. */
+  id: string;
 }
 /** One store that was searched. */
 export interface StoreReport {
@@ -513,10 +525,12 @@ export interface Tokens {
 export interface Briefing {
   /** The briefing. */
   text: string;
-  /** The turns that it quotes. */
+  /** The turns that it quotes, those of earlier conversations included. */
   turnsKept: number;
-  /** The earlier turns that it leaves out. */
+  /** The turns that it leaves out. */
   turnsDropped: number;
+  /** What it holds, in short phrases for a person, such as `the opening request`. */
+  carried: string[];
   /** The conversation that it is about, with the binding that carries forward. */
   session: Session;
   /** What could not be read. */
@@ -559,8 +573,10 @@ export interface LaunchDetails {
   attempt: number | null;
   /** What was done to the context file; null if that step did not apply. */
   context: ContextOutcome | null;
-  /** The briefing that a continuation carries. */
+  /** The briefing that a continuation carries, when it starts and whenever it is resumed. */
   briefing: string | null;
+  /** What the briefing holds, in short phrases for a person. */
+  carried: string[];
   /** Warnings. */
   findings: Finding[];
 }

@@ -175,6 +175,7 @@ Code: TypeAlias = Literal[
     "outcome-unknown",
     "already-completed",
     "already-settled",
+    "briefing-indirect",
     "spawn-failed",
     "node-unusable",
     "agent-not-found",
@@ -190,6 +191,16 @@ Code: TypeAlias = Literal[
     "saved-elsewhere",
     "cleanup-near",
 ]
+
+
+class ConversationId(Struct, kw_only=True):
+    """What names a conversation among those of every agent."""
+
+    agent: Agent
+    """The agent that held it."""
+
+    id: str
+    """The agent's id for it."""
 
 
 StoreKind: TypeAlias = Literal["claude-code", "codex", "agent-studio", "threadline"]
@@ -785,6 +796,9 @@ class Session(Struct, kw_only=True):
     reason: Code | None
     """Why that is not `resume`."""
 
+    continues: ConversationId | None
+    """The conversation that it was handed over from, with a briefing."""
+
 
 class StoreReport(Struct, kw_only=True):
     """One store that was searched."""
@@ -881,10 +895,13 @@ class Briefing(Struct, kw_only=True):
     """The briefing."""
 
     turns_kept: int = field(name="turnsKept")
-    """The turns that it quotes."""
+    """The turns that it quotes, those of earlier conversations included."""
 
     turns_dropped: int = field(name="turnsDropped")
-    """The earlier turns that it leaves out."""
+    """The turns that it leaves out."""
+
+    carried: list[str]
+    """What it holds, in short phrases for a person, such as `the opening request`."""
 
     session: Session
     """The conversation that it is about, with the binding that carries forward."""
@@ -948,7 +965,10 @@ class LaunchDetails(Struct, kw_only=True):
     """What was done to the context file; null if that step did not apply."""
 
     briefing: str | None
-    """The briefing that a continuation carries."""
+    """The briefing that a continuation carries, when it starts and whenever it is resumed."""
+
+    carried: list[str]
+    """What the briefing holds, in short phrases for a person."""
 
     findings: list[Finding]
     """Warnings."""
