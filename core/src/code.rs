@@ -78,6 +78,8 @@ codes! {
         "Restore the earlier file, or run `threadline continue` to carry over what remains.";
     InUse "in-use" Error "A live process has the conversation open."
         "Switch to that process, or close it normally and try again.";
+    HeldByDaemon "held-by-daemon" Info "The agent's background server is idle, and still has the conversation loaded."
+        "Resume it interactively with no further settings, or close its terminal and try again in a minute.";
     InvalidId "invalid-id" Error "The id is not one that the agent accepts."
         "Use an id from `threadline history`, exactly as printed.";
 
@@ -146,6 +148,8 @@ codes! {
         "Use a new key to run the work again.";
     AlreadySettled "already-settled" Error "The attempt has an outcome, which never changes."
         "Nothing is needed.";
+    SystemPromptIgnored "system-prompt-ignored" Warning "The agent may not give the model a system prompt that is new on a resume."
+        "Put the text in the first prompt, or start a new conversation with `threadline continue`.";
     BriefingIndirect "briefing-indirect" Warning "The agent is told where its briefing is, and must read it itself."
         "Allow the agent to read that file, or remove the project's own instructions.";
     SpawnFailed "spawn-failed" Error "The agent could not be started."

@@ -36,7 +36,7 @@ pub use code::{Code, Severity};
 pub use finding::{Error, Finding, IoContext, Optional, Result};
 pub use lock::{Lock, free_space};
 pub use place::{Place, Places};
-pub use process::Process;
+pub use process::{Namespace, Process};
 pub use progress::Progress;
 pub use repository::Repository;
 pub use stores::{ChosenBy, Location, StoreOptions, Stores};

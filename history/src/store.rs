@@ -33,7 +33,16 @@ pub(crate) trait Store: fmt::Debug + Send + Sync {
     /// Reads one line of the agent's log of typed prompts.
     fn logged_prompt(&self, line: Json<'_>) -> Option<LoggedPrompt>;
     /// The agent's own sign that a live process has the conversation open.
-    fn owner(&self, id: &str) -> Result<Option<Finding>>;
+    fn owner(&self, id: &str) -> Result<Ownership>;
+}
+
+/// Whether a live process has a conversation open.
+#[derive(Debug)]
+pub(crate) enum Ownership {
+    Free,
+    /// The agent's idle background server holds it, and the finding says what that rules out.
+    Idle(Finding),
+    InUse(Finding),
 }
 
 /// The conversations that a request is about.

@@ -5,7 +5,7 @@ use std::{path::Path, sync::Arc};
 use serde::Serialize;
 use threadline_core::{Agent, Code, Error, Finding, Place, Places, Result, Severity, file::Stamp};
 
-use crate::{History, Selector, Session, history::Lookup};
+use crate::{History, Selector, Session, history::Lookup, store::Ownership};
 
 /// The answer to "would the agent resume this conversation here?".
 #[derive(Clone, Debug, Serialize)]
@@ -44,6 +44,13 @@ impl History {
     ///
     /// Fails with [`Code::Unreadable`], naming the path, if they cannot be checked. It may be open then.
     pub fn owner(&self, agent: Agent, id: &str) -> Result<Option<Finding>> {
+        Ok(match self.ownership(agent, id)? {
+            Ownership::InUse(finding) => Some(finding),
+            Ownership::Free | Ownership::Idle(_) => None,
+        })
+    }
+
+    fn ownership(&self, agent: Agent, id: &str) -> Result<Ownership> {
         self.store(agent).owner(id).map_err(|error| unknown_owner(agent, &error))
     }
 
@@ -57,8 +64,15 @@ impl History {
         let (refusal, session, evidence) = match self.find(&conversation.into(), &lookup, &mut findings) {
             Ok(found) => {
                 let Session { agent, id, .. } = &found.session;
-                let owner = || self.owner(*agent, id).unwrap_or_else(|error| Some(error.finding()));
-                let refusal = found.obstacle(directory.as_ref(), &places).or_else(owner);
+                let mut refusal = found.obstacle(directory.as_ref(), &places);
+                if refusal.is_none() {
+                    match self.ownership(*agent, id) {
+                        Ok(Ownership::Free) => {}
+                        Ok(Ownership::Idle(note)) => findings.push(note),
+                        Ok(Ownership::InUse(owner)) => refusal = Some(owner),
+                        Err(error) => refusal = Some(error.finding()),
+                    }
+                }
                 let parts = found.native.iter().flat_map(|native| &native.parts);
                 let evidence = Evidence(parts.map(|(part, stamp)| (part.path.clone(), *stamp)).collect());
                 findings.extend(found.native.into_iter().flat_map(|native| native.findings));

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use serde::Serialize;
-use threadline_core::text;
+use threadline_core::{Agent, text};
 use threadline_history::{Ending, Event, EventKind, History, Joined, Selector, Sender, Wanted, secrets::mask};
 
-use crate::ledger::Entry;
+use crate::{AttemptOutcome, ledger::Entry};
 
 /// How many characters of a prompt are shown.
 const MAX_PROMPT: usize = 120;
@@ -31,17 +31,10 @@ pub struct Gained {
 
 impl Gained {
     /// `None` if the transcript is unknown or cannot be read.
-    pub(crate) fn since(Entry { target, host, .. }: &Entry, history: &History) -> Option<Gained> {
-        let conversation = Selector::new(target.id.as_ref()?).agent(target.agent);
-        let events = history.events(conversation, Wanted::PROMPTS | Wanted::REPLIES | Wanted::TOOLS).ok()?;
-        // In a file that was not measured, such as one that Codex has since unpacked, only the time can tell.
-        let is_new = |event: &Event| match target.path.as_deref().map(Path::new) {
-            Some(measured) if *event.path == *measured => event.offset >= target.length,
-            _ => event.at >= Some(host.since),
-        };
+    pub(crate) fn since(entry: &Entry, history: &History) -> Option<Gained> {
         let mut gained = Gained::default();
         let mut ending = Ending::default();
-        for event in Joined::new(events.filter(|event| is_new(event) && !event.by_subagent)) {
+        for event in new_events(entry, history)? {
             ending.apply(&event.kind);
             match event.kind {
                 EventKind::Prompt(prompt) if prompt.sender == Sender::Person => {
@@ -57,4 +50,47 @@ impl Gained {
         }
         Some(Gained { turn_ended: ending == Ending::Completed, ..gained })
     }
+}
+
+/// How the first turn of an attempt went, if its transcript shows that the turn was not finished.
+pub(crate) fn unfinished_outcome(entry: &Entry, history: &History) -> Option<AttemptOutcome> {
+    let is_prompt = |event: &Event| matches!(&event.kind, EventKind::Prompt(prompt) if prompt.sender == Sender::Person);
+    let mut events = new_events(entry, history)?.skip_while(|event| !is_prompt(event));
+    events.next()?;
+    let mut ending = Ending::default();
+    let mut ends_in_reply = false;
+    for event in events {
+        // A prompt that is typed while the agent works joins the turn.
+        if is_prompt(&event) && ending != Ending::Open {
+            break;
+        }
+        ending.apply(&event.kind);
+        match event.kind {
+            EventKind::Reply(_) => ends_in_reply = true,
+            EventKind::ToolCall(_) | EventKind::Prompt(_) => ends_in_reply = false,
+            _ => {}
+        }
+    }
+    match ending {
+        Ending::Completed => None,
+        // Some versions of Claude Code record no end for a turn that ends in a message.
+        Ending::Open if ends_in_reply && entry.target.agent == Agent::ClaudeCode => None,
+        Ending::Failed(_) => Some(AttemptOutcome::Failed),
+        _ => Some(AttemptOutcome::Cancelled),
+    }
+}
+
+/// The main agent's events since an attempt began.
+fn new_events<'a>(
+    Entry { target, host, .. }: &'a Entry,
+    history: &History,
+) -> Option<impl Iterator<Item = Event> + use<'a>> {
+    let conversation = Selector::new(target.id.as_ref()?).agent(target.agent);
+    let events = history.events(conversation, Wanted::PROMPTS | Wanted::REPLIES | Wanted::TOOLS).ok()?;
+    // In a file that was not measured, such as one that Codex has since unpacked, only the time can tell.
+    let is_new = move |event: &Event| match target.path.as_deref().map(Path::new) {
+        Some(measured) if *event.path == *measured => event.offset >= target.length,
+        _ => event.at >= Some(host.since),
+    };
+    Some(Joined::new(events.filter(move |event| is_new(event) && !event.by_subagent)))
 }

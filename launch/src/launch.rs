@@ -3,9 +3,9 @@
 use serde::Serialize;
 use threadline_context_file::ContextOutcome;
 use threadline_core::{Agent, Code, Error, Finding, Result};
-use threadline_history::Session;
+use threadline_history::{History, Session};
 
-use crate::{AttemptOutcome, Plan, lease::Lease, ledger::StoredProcess};
+use crate::{AttemptOutcome, Plan, gained::unfinished_outcome, lease::Lease, ledger::StoredProcess};
 
 /// Everything that was prepared for a launch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -44,9 +44,20 @@ pub struct Launch {
     pub(crate) lease: Option<Lease>,
     /// The lease on the conversation that a continuation begins.
     pub(crate) successor: Option<Lease>,
+    history: History,
+    outcome: Option<AttemptOutcome>,
 }
 
 impl Launch {
+    pub(crate) fn new(
+        history: &History,
+        details: LaunchDetails,
+        lease: Option<Lease>,
+        successor: Option<Lease>,
+    ) -> Launch {
+        Launch { details, lease, successor, history: history.clone(), outcome: None }
+    }
+
     /// The process to start.
     pub fn plan(&self) -> &Plan {
         &self.details.plan
@@ -74,21 +85,37 @@ impl Launch {
 
     /// Records how the agent ended, and releases the lease. If that cannot be written, it can be tried again.
     ///
+    /// An agent that is stopped may exit 0. So if the launch had a prompt, and the transcript shows that its turn was
+    /// interrupted or failed, that is recorded in place of `Completed`.
+    ///
     /// Fails with [`Code::AlreadySettled`] after the lease was released.
-    pub fn settle(&mut self, outcome: AttemptOutcome) -> Result<()> {
-        let Some((lease, number)) = self.attempt()? else { return Ok(()) };
+    pub fn settle(&mut self, mut outcome: AttemptOutcome) -> Result<()> {
+        let Some((lease, number)) = self.attempt()? else {
+            self.outcome = Some(outcome);
+            return Ok(());
+        };
         lease.amend(number, |entry| {
+            if outcome == AttemptOutcome::Completed && entry.prompted {
+                outcome = unfinished_outcome(entry, &self.history).unwrap_or(outcome);
+            }
             entry.outcome = Some(outcome);
             Ok(())
         })?;
         lease.discard_briefing();
+        self.outcome = Some(outcome);
         self.release();
         Ok(())
     }
 
+    /// The outcome that it was settled with.
+    pub fn outcome(&self) -> Option<AttemptOutcome> {
+        self.outcome
+    }
+
     /// Releases the lease, if it is still held. An attempt that was not settled becomes orphaned or unknown.
     pub fn release(&mut self) {
-        (self.successor, self.lease) = (None, None);
+        self.successor = None;
+        self.lease = None;
     }
 
     fn attempt(&self) -> Result<Option<(&Lease, u32)>> {

@@ -7,11 +7,11 @@ use std::{
 
 use serde::Deserialize;
 use threadline_context_file::{ContextSpec, PreparedContext, Workspace};
-use threadline_core::{Agent, ChosenBy, Code, Error, Finding, Place, Result, Severity, Stores};
+use threadline_core::{Agent, ChosenBy, Code, Error, Finding, Place, Repository, Result, Severity, Stores};
 use threadline_history::{BriefOptions, Briefing, History, Selector, Session, Verification};
 
 use crate::{
-    AgentOptions, Launch, LaunchDetails, Owner, Plan, PlanRequest,
+    AgentOptions, Launch, LaunchDetails, LaunchMode, Owner, Plan, PlanRequest,
     attempt::admit,
     briefing::{BriefingFile, paragraphs},
     lease::Lease,
@@ -19,6 +19,8 @@ use crate::{
     plan::invalid,
     settings, studio, sweep,
 };
+
+const SKIP_GIT_CHECK: &str = "--skip-git-repo-check";
 
 /// What to launch.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -68,7 +70,7 @@ impl Launcher {
         let (mut details, _) = self.details(request.agent.unwrap_or(Agent::ClaudeCode), cwd, request, None, None)?;
         self.prepare_context(request, &mut details, Workspace::write)?;
         let lease = self.lease_new(request, &details)?;
-        self.begin(request, Launch { details, lease, successor: None }, None, None, 0)
+        self.begin(request, Launch::new(&self.history, details, lease, None), None, None, 0)
     }
 
     /// Prepares to resume a conversation. One that continues another is given its briefing again, because both agents
@@ -103,12 +105,14 @@ impl Launcher {
             verification = self.history.verify(&session, Some(details.plan.cwd.as_ref()))?;
         }
         let source = verified(&verification, None)?.clone();
+        refuse_if_daemon_bars(&verification, request, file.is_some())?;
+        details.findings.extend(ignored_system_prompt(source.agent, &request.options));
         let path = source.path.clone();
         details.source = Some(source);
         details.findings.extend(verification.findings);
         self.prepare_context(request, &mut details, Workspace::prepare_and_refresh)?;
         let length = path.as_ref().map_or(Ok(0), |path| self.history.open(path.as_ref()).map(|file| file.end()))?;
-        self.begin(request, Launch { details, lease, successor: None }, file, path, length)
+        self.begin(request, Launch::new(&self.history, details, lease, None), file, path, length)
     }
 
     /// The briefing on the conversation that `session` continues. If it cannot be made, the resume goes on without.
@@ -154,7 +158,7 @@ impl Launcher {
         if let (Some(lease), Some(successor)) = (&lease, &successor) {
             successor.ledger.set_origin(&lease.ledger)?;
         }
-        self.begin(request, Launch { details, lease, successor }, file, None, 0)
+        self.begin(request, Launch::new(&self.history, details, lease, successor), file, None, 0)
     }
 
     /// Keeps a record of `source`. The work can go on without one, so a failure is a warning.
@@ -193,6 +197,14 @@ impl Launcher {
             file = Some(BriefingFile::attach(self.stores(), &ledger, &briefing.text, agent, &mut asked)?);
         } else if agent == Agent::Codex {
             repeat_codex_instructions(self.stores(), &mut asked);
+        }
+        // The conversation has run in this folder before, so Codex's warning about a folder outside git is moot.
+        let is_headless_resume = resume.is_some() && asked.options.mode == LaunchMode::Print;
+        if agent == Agent::Codex && is_headless_resume && Repository::around(&Place::new(&asked.cwd)).is_none() {
+            let flags = &mut asked.options.extra_args;
+            if !flags.iter().any(|flag| flag == SKIP_GIT_CHECK) {
+                flags.push(SKIP_GIT_CHECK.into());
+            }
         }
         if agent == Agent::ClaudeCode && asked.resume.is_none() {
             asked.new_id = Some(uuid::Uuid::new_v4().to_string());
@@ -300,6 +312,36 @@ fn repeat_codex_instructions(stores: &Stores, request: &mut PlanRequest) {
     let Some(hosts) = &request.options.system_prompt else { return };
     let own = settings::codex_instructions(stores, &toml::Table::new(), request.cwd.as_ref());
     request.options.system_prompt = Some(paragraphs(&[own.as_deref(), Some(hosts)]));
+}
+
+/// Codex resumes a thread that its idle daemon holds only through that daemon, which a headless run, a profile and
+/// any `-c` setting all bypass.
+fn refuse_if_daemon_bars(verification: &Verification, request: &LaunchRequest, has_profile: bool) -> Result<()> {
+    let options = &request.options;
+    let is_setting =
+        |flag: &String| ["-c", "--config", "-p", "--profile", "--no-daemon"].iter().any(|it| flag.starts_with(it));
+    let bypasses_daemon = has_profile
+        || options.mode != LaunchMode::Interactive
+        || options.studio_permissions
+        || options.system_prompt.is_some()
+        || options.extra_args.iter().any(is_setting);
+    match verification.findings.iter().find(|finding| finding.code == Code::HeldByDaemon) {
+        Some(held) if bypasses_daemon => Err(held.clone().into()),
+        _ => Ok(()),
+    }
+}
+
+/// A warning if the request has a system prompt that a resumed conversation would not give the model.
+fn ignored_system_prompt(agent: Agent, options: &AgentOptions) -> Option<Finding> {
+    options.system_prompt.as_ref()?;
+    let message = format!("{} reuses the conversation's first system prompt until its next compaction", agent.label());
+    let finding = Finding::new(Code::SystemPromptIgnored, message);
+    if agent == Agent::Codex {
+        return Some(finding);
+    }
+    let is_switched_off = options.extra_args.iter().any(|flag| flag.starts_with("--system-prompt-snapshot"));
+    let remedy = "Nothing is needed if it is unchanged. Otherwise pass `--system-prompt-snapshot off`.";
+    (!is_switched_off).then(|| finding.with_remedy(remedy))
 }
 
 fn other_agent(Session { id, agent, .. }: &Session, asked: Agent) -> Error {

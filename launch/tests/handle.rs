@@ -92,3 +92,14 @@ fn the_context_file_agrees_with_the_launch() {
     assert_eq!(outcome(launcher.resume(&rebound)), ContextOutcome::Rewritten);
     assert_eq!(code(launcher.resume(&asked(Some(ID), "codex", json!(null)))), Some(Code::InvalidArgument));
 }
+
+#[test]
+fn a_system_prompt_that_a_resume_would_ignore_is_a_finding() {
+    let (_home, launcher) = scene().unwrap();
+    let codes = |options: Value| -> Vec<Code> {
+        let launch = launcher.resume(&request(json!({"id": ID, "dryRun": true, "options": options}))).unwrap();
+        launch.details().findings.iter().map(|finding| finding.code).collect()
+    };
+    assert_eq!(codes(json!({"systemPrompt": "Be brief"})), [Code::SystemPromptIgnored]);
+    assert_eq!(codes(json!({"systemPrompt": "Be brief", "extraArgs": ["--system-prompt-snapshot", "off"]})), []);
+}

@@ -1,6 +1,10 @@
 //! A host is killed at each step of a launch. The doctor describes what is left, and the remedy clears it.
 
-use std::{env, fs, process::Child, time::SystemTime};
+use std::{
+    env, fs,
+    process::{Child, Command},
+    time::SystemTime,
+};
 
 use serde_json::{Value, json};
 use threadline::{
@@ -9,7 +13,7 @@ use threadline::{
 };
 use threadline_core::Lock;
 
-use crate::launch_scene::{CONTEXT, ID, Scene, codes, until};
+use crate::launch_scene::{CONTEXT, ID, Scene, answer, codes, until};
 
 const RESOLVE: &str = "resolve ID --attempt 1 --outcome failed --reason checked --confirm-stopped";
 
@@ -229,4 +233,38 @@ fn an_old_ledger_goes_unless_it_has_a_key_or_an_origin() {
     scene.succeeds("resume ID --key job");
     assert!(sweep(&ledger("")));
     scene.refuses("resume ID --key job", "already-completed");
+}
+
+#[test]
+fn a_signal_cancels_the_attempt_though_the_agent_exits_cleanly() {
+    for signal in ["INT", "HUP"] {
+        let scene = Scene::new();
+        let host = scene.hold("resume ID --print --prompt deploy --key k");
+        Command::new("sh").args(["-c", &format!("kill -{signal} {}", host.id())]).status().unwrap();
+        scene.remove("hold");
+        assert_eq!(answer(host).1["outcome"], "cancelled");
+        assert_eq!(scene.succeeds("resume ID --print --prompt deploy --key k")["outcome"], "completed");
+    }
+}
+
+#[test]
+fn a_turn_that_the_transcript_shows_unfinished_is_not_completed() {
+    let user = |text: &str| json!({"type": "user", "message": {"content": text}});
+    let reply = json!({"type": "assistant", "message": {"content": "done", "stop_reason": "end_turn"}});
+    let limit = json!({"type": "assistant", "isApiErrorMessage": true, "message": {"model": "<synthetic>"}});
+    let interrupted = user("[Request interrupted by user]");
+    let cases = [
+        (vec![], "cancelled"),
+        (vec![interrupted.clone()], "cancelled"),
+        (vec![limit], "failed"),
+        (vec![reply, user("more"), interrupted], "completed"),
+    ];
+    for (records, outcome) in cases {
+        let scene = Scene::new();
+        let host = scene.hold("resume ID --prompt deploy");
+        scene.say(user("deploy"));
+        records.into_iter().for_each(|record| scene.say(record));
+        scene.remove("hold");
+        assert_eq!(answer(host).1["outcome"], outcome);
+    }
 }

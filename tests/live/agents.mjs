@@ -45,14 +45,15 @@ export const codex = {
   headless: (prompt, id) => ["exec", "--json", ...(id ? ["resume", id] : []), "--", prompt],
   conversationId: (stdout) => JSON.parse(stdout.split("\n")[0]).thread_id,
 
-  configure({ home, project, trusted, url }) {
+  configure({ home, project, trusted, url, daemon }) {
     const settings = [
       'model_provider = "mock"',
       "check_for_update_on_startup = false",
       "analytics.enabled = false",
       "[features]",
       // With `daemon_auto_start`, the terminal UI copies 400 MB into the home and leaves a server holding the thread.
-      ...["daemon_auto_start", "daemon_updates", "plugins", "remote_plugin", "apps"].map((name) => `${name} = false`),
+      `daemon_auto_start = ${daemon}`,
+      ...["daemon_updates", "plugins", "remote_plugin", "apps"].map((name) => `${name} = false`),
       "[model_providers.mock]",
       'name = "mock"',
       `base_url = "${url}/v1"`,

@@ -4,6 +4,7 @@ mod calls;
 mod fields;
 mod folder;
 mod notes;
+mod owner;
 mod prompt_log;
 mod prompts;
 mod records;
@@ -19,7 +20,7 @@ use std::{
 
 use foldhash::HashSet;
 use threadline_core::{
-    Agent, Code, Finding, IoContext, Place, Process, Progress, Result, Stores,
+    Agent, Code, Finding, IoContext, Place, Progress, Result, Stores,
     file::{self, Stamp},
     jsonl::Json,
     parallel, text,
@@ -30,7 +31,7 @@ use crate::{
     LoggedPrompt, Outline, StoreKind, TranscriptFile,
     digest::{Depth, Digest, Extent, NameRecord, Scan, Scanner, title},
     reader::Format,
-    store::{Native, Request, Scope, Store, has_vanished, is_uuid, tolerate},
+    store::{Native, Ownership, Request, Scope, Store, has_vanished, is_uuid, tolerate},
 };
 
 /// How many of a folder's transcripts are tried in order to learn its directory.
@@ -212,36 +213,9 @@ impl Store for Claude {
         prompt_log::parse(line)
     }
 
-    /// Each running process has a `sessions/<pid>.json`. One that was killed leaves it behind.
-    fn owner(&self, id: &str) -> Result<Option<Finding>> {
-        let mut failures = Vec::new();
-        let paths = file::entries(&self.root.join("sessions"), &mut failures).into_iter().map(|entry| entry.path());
-        for path in paths.filter(|path| path.extension().is_some_and(|kind| kind == "json")) {
-            let Some(bytes) = tolerate(file::read(&path, MAX_SIDE_FILE), &mut failures) else { continue };
-            if let Some(pid) = live_owner(Json::of(&text::of_file(&bytes)), &path, id) {
-                let message = format!("Claude Code has it open, as process {pid}");
-                return Ok(Some(Finding::new(Code::InUse, message).with_path(&path)));
-            }
-        }
-        // A file that could not be read may name an owner.
-        match failures.into_iter().find(|failure| failure.code == Code::Unreadable) {
-            Some(failure) => Err(failure.into()),
-            None => Ok(None),
-        }
+    fn owner(&self, id: &str) -> Result<Ownership> {
+        owner::find(&self.root, id)
     }
-}
-
-/// The pid in a `sessions/<pid>.json`, if that process still runs and has the conversation `id` open.
-fn live_owner(claim: Json<'_>, path: &Path, id: &str) -> Option<u64> {
-    if claim.get("sessionId").word() != id {
-        return None;
-    }
-    let pid = claim.get("pid").number().or_else(|| path.file_stem()?.to_str()?.parse().ok())?;
-    let process = Process::find(pid.try_into().ok()?)?;
-    // Only on Linux is its start time known to be in our unit. Elsewhere the pid has to do.
-    let started = claim.get("procStart").raw().trim_matches('"').parse::<u64>().ok();
-    let is_reused = cfg!(target_os = "linux") && started.is_some_and(|started| started != process.started);
-    (!is_reused).then_some(pid)
 }
 
 /// The directory that a transcript belongs to. One whose worktree was removed belongs where that was made from.

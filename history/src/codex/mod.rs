@@ -7,6 +7,7 @@ mod database;
 mod fields;
 mod notes;
 mod outcome;
+mod owner;
 mod prompts;
 mod records;
 mod rollouts;
@@ -20,7 +21,7 @@ use std::{
     sync::Arc,
 };
 
-use threadline_core::{Agent, Code, Finding, Lock, Progress, Result, Stores, jsonl::Json, parallel};
+use threadline_core::{Agent, Code, Finding, Progress, Result, Stores, jsonl::Json, parallel};
 
 use self::{
     bases::Bases,
@@ -33,7 +34,7 @@ use crate::{
     digest::{Depth, Extent, NameRecord, Scan, Scanner},
     event::Generation,
     reader::Format,
-    store::{Native, Request, Scope, Store, has_vanished, is_uuid},
+    store::{Native, Ownership, Request, Scope, Store, has_vanished, is_uuid},
 };
 
 /// Version 0.177 writes a name only to `session_index.jsonl`.
@@ -197,12 +198,7 @@ impl Store for Codex {
         prompts::logged_prompt(line)
     }
 
-    /// The lock file outlives a crash, so only the lock itself counts.
-    fn owner(&self, id: &str) -> Result<Option<Finding>> {
-        let path = self.root.join("thread-writer-locks").join(format!("{id}.lock"));
-        let remedy = "Switch to that Codex, or close it. Its background server holds a thread for a moment longer.";
-        let held =
-            || Finding::new(Code::InUse, "a Codex process is writing to it").with_path(&path).with_remedy(remedy);
-        Ok(Lock::is_held(&path)?.then(held))
+    fn owner(&self, id: &str) -> Result<Ownership> {
+        owner::find(&self.root, id)
     }
 }

@@ -7,6 +7,8 @@ mod codex_listing;
 mod freshness;
 mod home;
 mod keeping;
+#[cfg(target_os = "linux")]
+mod owners;
 mod places;
 mod prompts;
 mod secrets;

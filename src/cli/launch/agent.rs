@@ -5,6 +5,12 @@ use std::{
     process::{Child, ExitStatus},
 };
 
+#[cfg(unix)]
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
+
 use super::{Console, Exit};
 use crate::{
     Code, Error, Result,
@@ -31,7 +37,7 @@ pub(super) fn run(launch: &mut Launch, console: &mut Console) -> Result<(Attempt
     let outcome = if was_stopped { AttemptOutcome::Cancelled } else { status.into() };
     launch.settle(outcome)?;
     console.findings(unrecorded.map(|error| error.warning()).as_slice())?;
-    Ok((outcome, exit(status)))
+    Ok((launch.outcome().unwrap_or(outcome), exit(status)))
 }
 
 /// The status as a shell gives it.
@@ -42,30 +48,44 @@ fn exit(status: ExitStatus) -> Exit {
     code.and_then(|code| code.try_into().ok()).map_or(Exit::ERROR, Exit)
 }
 
+/// The signals that would end this process, caught so that it outlives the agent.
 #[cfg(unix)]
-struct Signals(signal_hook::iterator::Signals);
+struct Signals {
+    arrivals: signal_hook::iterator::Signals,
+    has_any: Arc<AtomicBool>,
+}
 
 #[cfg(unix)]
 impl Signals {
     fn catch() -> io::Result<Signals> {
-        use signal_hook::consts::{SIGINT, SIGQUIT, SIGTERM};
-        // Not SIGHUP: catching it would undo `nohup`, for the agent too.
-        signal_hook::iterator::Signals::new([SIGINT, SIGQUIT, SIGTERM]).map(Signals)
+        use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+        let mut caught = vec![SIGINT, SIGQUIT, SIGTERM];
+        // Catching SIGHUP under `nohup` would undo it, for the agent too.
+        if !threadline_core::Process::ignores_hangup() {
+            caught.push(SIGHUP);
+        }
+        let has_any = Arc::new(AtomicBool::new(false));
+        for signal in &caught {
+            signal_hook::flag::register(*signal, has_any.clone())?;
+        }
+        Ok(Signals { arrivals: signal_hook::iterator::Signals::new(caught)?, has_any })
     }
 
-    /// How the agent ended, and whether SIGTERM was passed on to it.
+    /// How the agent ended, and whether a signal told this process to stop meanwhile.
     fn wait(mut self, child: &mut Child) -> io::Result<(ExitStatus, bool)> {
         use rustix::process::{Pid, Signal, kill_process};
-        let (pid, handle) = (Pid::from_child(child), self.0.handle());
-        // The terminal sends its keys' signals to the agent too. SIGTERM may have come to this process alone.
-        let terminations = self.0.forever().filter(|signal| *signal == Signal::TERM.as_raw());
-        std::thread::scope(|scope| {
-            let forward = move || terminations.inspect(|_| kill_process(pid, Signal::TERM).unwrap_or_default()).count();
-            let forwarded = scope.spawn(forward);
+        let pid = Pid::from_child(child);
+        let handle = self.arrivals.handle();
+        // The terminal sends its keys' signals to the agent too. These two may have come to this process alone.
+        let to_pass_on = |number| [Signal::TERM, Signal::HUP].into_iter().find(|signal| signal.as_raw() == number);
+        let signals = self.arrivals.forever().filter_map(to_pass_on);
+        let status = std::thread::scope(|scope| {
+            scope.spawn(move || signals.for_each(|signal| kill_process(pid, signal).unwrap_or_default()));
             let status = child.wait();
             handle.close();
-            Ok((status?, forwarded.join().is_ok_and(|count| count > 0)))
-        })
+            status
+        })?;
+        Ok((status, self.has_any.load(Ordering::SeqCst)))
     }
 }
 

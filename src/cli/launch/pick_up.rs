@@ -3,6 +3,8 @@
 use std::{
     io::{self, IsTerminal},
     path::PathBuf,
+    thread,
+    time::{Duration, Instant},
 };
 
 use clap::Args;
@@ -18,11 +20,14 @@ use crate::{
         setting::agent,
         table::age,
     },
-    launch::{AgentOptions, AttemptOutcome, LaunchDetails, LaunchMode, LaunchRequest, Plan},
+    launch::{AgentOptions, AttemptOutcome, Launch, LaunchDetails, LaunchMode, LaunchRequest, Launcher, Plan},
 };
 
 /// How many conversations the picker shows at once.
 const PICKER_ROWS: usize = 15;
+/// How long a resume waits for a background server, and how often it looks.
+const DAEMON_PATIENCE: Duration = Duration::from_secs(90);
+const DAEMON_POLL: Duration = Duration::from_millis(500);
 
 #[derive(Debug, Args)]
 pub(in crate::cli) struct PickUp {
@@ -99,7 +104,7 @@ impl PickUp {
         let label = Some("threadline".to_owned());
         let request = LaunchRequest { id, agent, cwd, key, label, dry_run, options, ..LaunchRequest::default() };
         let mut launch = match route {
-            Route::Resume => launcher(setting)?.resume(&request)?,
+            Route::Resume => resume(&launcher(setting)?, &request, console)?,
             Route::Continue { max_tokens } => {
                 launcher(setting)?.continue_from(&LaunchRequest { max_tokens, ..request })?
             }
@@ -145,6 +150,23 @@ impl PickUp {
         let about = place.as_ref().map_or(title.to_owned(), |place| format!("{title} ({place})"));
         format!("{:>4}  {:6}  {}", age(session.last_active_at), session.agent.program(), line(&about, usize::MAX))
     }
+}
+
+/// Prepares a resume, first waiting for the agent's idle background server to let go of the conversation.
+fn resume(launcher: &Launcher, request: &LaunchRequest, console: &mut Console) -> Result<Launch> {
+    let is_held = |launch: &Result<Launch>| launch.as_ref().is_err_and(|error| error.code() == Code::HeldByDaemon);
+    let mut launch = launcher.resume(request);
+    if is_held(&launch) && !request.dry_run {
+        console.note(
+            "Waiting for the agent's background server to release the conversation; this takes up to a minute.",
+        )?;
+        let deadline = Instant::now() + DAEMON_PATIENCE;
+        while is_held(&launch) && Instant::now() < deadline {
+            thread::sleep(DAEMON_POLL);
+            launch = launcher.resume(request);
+        }
+    }
+    launch
 }
 
 /// Tells the person what the agent's briefing holds.
