@@ -4,45 +4,89 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Code, Error};
+use crate::{Code, Error, Location, Stores};
 
 /// A coding agent. It is spelled `claude-code` or `codex` in JSON and on the command line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Agent {
     /// Anthropic's Claude Code.
+    #[default]
     ClaudeCode,
     /// OpenAI's Codex CLI.
     Codex,
+}
+
+/// The fixed facts about one agent.
+struct Facts {
+    name: &'static str,
+    label: &'static str,
+    program: &'static str,
+    store_variable: &'static str,
+    default_store: &'static str,
+    store: fn(&Stores) -> &Location,
 }
 
 impl Agent {
     /// Every agent, the preferred one first.
     pub const ALL: [Agent; 2] = [Agent::ClaudeCode, Agent::Codex];
 
+    /// The table of agents.
+    const fn facts(self) -> &'static Facts {
+        match self {
+            Agent::ClaudeCode => &Facts {
+                name: "claude-code",
+                label: "Claude Code",
+                program: "claude",
+                store_variable: "CLAUDE_CONFIG_DIR",
+                default_store: ".claude",
+                store: |stores| &stores.claude_dir,
+            },
+            Agent::Codex => &Facts {
+                name: "codex",
+                label: "Codex",
+                program: "codex",
+                store_variable: "CODEX_HOME",
+                default_store: ".codex",
+                store: |stores| &stores.codex_dir,
+            },
+        }
+    }
+
+    /// The position of the agent in [`Agent::ALL`]. Other crates use it to index their own tables of agents, whose
+    /// length the compiler then checks.
+    pub const fn index(self) -> usize {
+        self as usize
+    }
+
     /// The stable name.
     pub fn as_str(self) -> &'static str {
-        match self {
-            Agent::ClaudeCode => "claude-code",
-            Agent::Codex => "codex",
-        }
+        self.facts().name
     }
 
     /// The name that people know it by.
     pub fn label(self) -> &'static str {
-        match self {
-            Agent::ClaudeCode => "Claude Code",
-            Agent::Codex => "Codex",
-        }
+        self.facts().label
     }
 
     /// The name of its executable.
     pub fn program(self) -> &'static str {
-        match self {
-            Agent::ClaudeCode => "claude",
-            Agent::Codex => "codex",
-        }
+        self.facts().program
+    }
+
+    /// The environment variable that moves its store.
+    pub fn store_variable(self) -> &'static str {
+        self.facts().store_variable
+    }
+
+    /// The usual path of its store, relative to the home directory.
+    pub fn default_store(self) -> &'static str {
+        self.facts().default_store
+    }
+
+    pub(crate) fn store_in(self, stores: &Stores) -> &Location {
+        (self.facts().store)(stores)
     }
 }
 

@@ -104,13 +104,14 @@ impl Stores {
                 _ => Ok(usual),
             }
         };
-        let codex_dir = choose(&options.codex_dir, Some("CODEX_HOME"), inside(".codex"))?;
+        let store_of = |agent: Agent, named| choose(named, Some(agent.store_variable()), inside(agent.default_store()));
+        let codex_dir = store_of(Agent::Codex, &options.codex_dir)?;
         let codex_database_dir = match configured_database_dir(&codex_dir.path, &home.path) {
             Some(path) => Location { path, chosen_by: ChosenBy::Configuration },
             None => choose(&options.codex_dir, Some("CODEX_SQLITE_HOME"), codex_dir.clone())?,
         };
         Ok(Stores {
-            claude_dir: choose(&options.claude_dir, Some("CLAUDE_CONFIG_DIR"), inside(".claude"))?,
+            claude_dir: store_of(Agent::ClaudeCode, &options.claude_dir)?,
             codex_database_dir,
             codex_dir,
             state_root: choose(&options.state_root, None, inside(".sapiom/harness"))?,
@@ -121,10 +122,7 @@ impl Stores {
 
     /// The store of one agent.
     pub fn of(&self, agent: Agent) -> &Location {
-        match agent {
-            Agent::ClaudeCode => &self.claude_dir,
-            Agent::Codex => &self.codex_dir,
-        }
+        agent.store_in(self)
     }
 }
 
