@@ -26,7 +26,12 @@ pub use threadline_core::{
     Agent, ChosenBy, Code, Error, Finding, Location, Progress, Result, Severity, StoreOptions, Stores, Time,
 };
 #[cfg(feature = "history")]
-pub use threadline_history::*;
+pub use threadline_history::{
+    BriefOptions, Briefing, Continuation, ConversationId, Cursor, Drift, Ending, Event, EventKind, Events, Evidence,
+    FileAction, FileChange, Header, History, Kept, Listing, Note, Prompt, Query, Record, RegistryRow, Selector, Sender,
+    Session, SessionKind, SessionSource, StoreKind, StoreReport, Task, Title, Tokens, ToolCall, ToolResult, ToolStatus,
+    Transcript, Turn, TurnToolCall, Usage, Verification, Wanted, secrets,
+};
 #[cfg(feature = "launch")]
 pub use threadline_launch as launch;
 #[cfg(feature = "readiness")]

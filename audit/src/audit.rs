@@ -9,7 +9,7 @@ use std::{
 use jiff::{Span, Timestamp, civil::DateTime, tz::TimeZone};
 use serde::Deserialize;
 use threadline_core::{Agent, Code, Error, Finding, Place, Places, Progress, Result, Stores, Time, parallel};
-use threadline_history::{History, Query, secrets};
+use threadline_history::{History, Query, plumbing::StoreFiles, secrets};
 
 /// One machine's or one person's stores, under a label that every row from them carries.
 #[derive(Clone, Debug)]
@@ -33,14 +33,18 @@ impl Home {
         Home { history: self.history.with_progress(progress), ..self.clone() }
     }
 
+    pub(crate) fn files(&self) -> StoreFiles<'_> {
+        StoreFiles(&self.history)
+    }
+
     /// Whether any conversation belongs to `directory` or to one under it. What cannot be read adds to `findings`.
     fn has_conversation_within(&self, directory: &Place, findings: &mut Vec<Finding>) -> Result<bool> {
         let places = Places::default();
         let is_within = |cwd: Option<&str>| cwd.is_some_and(|cwd| places.ask(cwd, |place| place.is_within(directory)));
         // Outlines come first, because the audit needs them anyway and the history caches them.
         for agent in Agent::ALL {
-            let files = self.history.files(agent, &mut Vec::new());
-            let outlines = parallel::filter_map(&files, |file| self.history.outline(file).ok());
+            let files = self.files().transcripts(agent, &mut Vec::new());
+            let outlines = parallel::filter_map(&files, |file| self.files().outline(file).ok());
             if outlines.iter().any(|outline| is_within(outline.cwd.as_deref())) {
                 return Ok(true);
             }
@@ -50,7 +54,7 @@ impl Home {
         findings.extend(listing.findings);
         let mut is_named = listing.sessions.iter().any(|session| is_within(session.cwd.as_deref()));
         for agent in Agent::ALL {
-            let read = self.history.logged_prompts(agent, |prompt| {
+            let read = self.files().logged_prompts(agent, |prompt| {
                 is_named |= prompt.is_ok_and(|prompt| is_within(prompt.cwd.as_deref()));
             });
             findings.extend(read.err().map(|error| error.warning()));
@@ -103,10 +107,10 @@ impl Audit {
         }
         for home in &homes {
             let stores = home.history.stores();
-            if stores.home.path.ends_with(".claude") || stores.home.path.ends_with(".codex") {
+            if Agent::ALL.iter().any(|agent| stores.home.path.ends_with(agent.default_store())) {
                 return Err(invalid(format!("{} is a store: name the home that holds it", stores.home.path.display())));
             }
-            if ![&stores.home, &stores.claude_dir, &stores.codex_dir].iter().any(|store| store.path.is_dir()) {
+            if !stores.home.path.is_dir() && !Agent::ALL.iter().any(|agent| stores.of(*agent).path.is_dir()) {
                 return Err(invalid(format!("the home {} is not a directory", stores.home.path.display())));
             }
         }
@@ -179,7 +183,7 @@ fn known_directory(path: &Path, homes: &[Home]) -> Result<Place> {
     if let Some(unreadable) = findings.iter().find(|finding| finding.code == Code::Unreadable) {
         message += &format!(" (not searched: {unreadable})");
     }
-    let remedy = if looks_like_id(&argument) {
+    let remedy = if homes.iter().any(|home| looks_like_id(home.files().strip_subagent_prefix(&argument))) {
         format!("It looks like a conversation's id. Run `threadline show {argument}` to read that conversation.")
     } else {
         "Check the path. `threadline usage --by project` lists the directories that have conversations.".to_owned()
@@ -187,10 +191,9 @@ fn known_directory(path: &Path, homes: &[Home]) -> Result<Place> {
     Err(Finding::new(Code::InvalidArgument, message).with_remedy(remedy).into())
 }
 
-/// Whether `text` could be the start of a UUID or of a subagent's id.
+/// Whether `text` could be the start of a UUID.
 fn looks_like_id(text: &str) -> bool {
-    let digits = text.strip_prefix("agent-").unwrap_or(text);
-    digits.len() >= 4 && digits.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
+    text.len() >= 4 && text.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
 }
 
 fn parse_time(text: &str, zone: &TimeZone) -> Result<Time> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use threadline_core::{Code, Finding};
-use threadline_history::{Event, EventKind, Findings};
+use threadline_history::{Event, EventKind, plumbing::Findings};
 
 /// The most findings, and the most kinds of unknown record, that an answer names. The counts go on.
 const MAX_NAMED: usize = 1000;
@@ -43,7 +43,7 @@ impl Tally {
     }
 
     /// Counts an event that says something went unread, and gives any other back.
-    pub(crate) fn sift(&mut self, event: Event) -> Option<Event> {
+    pub(crate) fn count_if_unread(&mut self, event: Event) -> Option<Event> {
         match event.kind {
             EventKind::Damage(finding) => self.note(*finding),
             EventKind::Unknown(kind) => self.count_unknown(kind, 1),

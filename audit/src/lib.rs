@@ -24,8 +24,8 @@
 //! ```
 
 mod audit;
-mod copies;
 mod coverage;
+mod dedup;
 mod order;
 mod passages;
 mod pipeline;

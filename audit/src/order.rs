@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use threadline_core::{Time, parallel};
 use threadline_history::{EventKind, Wanted};
 
-use crate::sources::{Source, Transcript};
+use crate::sources::{PlacedTranscript, Source};
 
 /// What orders conversations, most significant first.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,7 +31,7 @@ pub(crate) fn sort(sources: &mut [Source]) {
 }
 
 /// Of two copies of one file, the longer was taken later and holds all that the other does.
-fn rank_within_conversation(transcript: &Transcript) -> impl Ord + use<> {
+fn rank_within_conversation(transcript: &PlacedTranscript) -> impl Ord + use<> {
     let outline = &transcript.outline;
     (outline.is_subagent, outline.created_at, Reverse(outline.len))
 }
@@ -43,7 +43,7 @@ fn conversation_positions(sources: &[Source]) -> HashMap<Arc<str>, usize> {
     for (_, transcript) in &firsts {
         *starts.entry(start_of(transcript)).or_default() += 1;
     }
-    let shares_its_start = |transcript: &Transcript| {
+    let shares_its_start = |transcript: &PlacedTranscript| {
         let start = start_of(transcript);
         start.0.is_some() && starts[&start] > 1
     };
@@ -59,8 +59,8 @@ fn conversation_positions(sources: &[Source]) -> HashMap<Arc<str>, usize> {
 }
 
 /// The file that comes first in each conversation.
-fn first_files(sources: &[Source]) -> Vec<(&Source, &Transcript)> {
-    let mut firsts = HashMap::<&str, (&Source, &Transcript)>::default();
+fn first_files(sources: &[Source]) -> Vec<(&Source, &PlacedTranscript)> {
+    let mut firsts = HashMap::<&str, (&Source, &PlacedTranscript)>::default();
     for source in sources {
         let Some(transcript) = source.transcript() else { continue };
         let first = firsts.entry(&transcript.conversation).or_insert((source, transcript));
@@ -72,13 +72,13 @@ fn first_files(sources: &[Source]) -> Vec<(&Source, &Transcript)> {
 }
 
 /// What an unmarked fork has in common with its parent.
-fn start_of(transcript: &Transcript) -> (Option<u64>, Option<Time>, bool) {
+fn start_of(transcript: &PlacedTranscript) -> (Option<u64>, Option<Time>, bool) {
     let outline = &transcript.outline;
     (outline.first_record, outline.created_at, outline.starts_with_copy)
 }
 
-fn record_times(source: &Source, transcript: &Transcript) -> Vec<Option<Time>> {
-    let events = source.home.history.file_events(&transcript.file, Wanted::RECORDS);
+fn record_times(source: &Source, transcript: &PlacedTranscript) -> Vec<Option<Time>> {
+    let events = source.home.files().events(&transcript.file, Wanted::RECORDS);
     let records = events.filter(|event| matches!(&event.kind, EventKind::Record(record) if record.is_conversation));
     records.map(|event| event.at).collect()
 }

@@ -8,11 +8,11 @@ use threadline_core::{Optional, file, text};
 use threadline_history::{EventKind, Sender, ToolCall, ToolResult, Wanted};
 
 use crate::{
-    copies::{Mark, name},
-    pipeline::Outlet,
-    rows::Origin,
-    sources::{self, Source, SourceKind, Transcript},
-    table::{Filtered, Scan},
+    dedup::{DedupKey, hash_of},
+    pipeline::RowSender,
+    rows::CommonColumns,
+    sources::{self, PlacedTranscript, Source, SourceKind},
+    table::{Filtered, RowContext},
 };
 
 /// The largest file of spilled tool output that is read.
@@ -41,61 +41,61 @@ pub(crate) struct Passage<'a> {
     pub(crate) role: Role,
     pub(crate) text: &'a str,
     pub(crate) call: Option<&'a ToolCall>,
-    pub(crate) origin: Filtered<Origin>,
-    /// Its mark, which takes a pass over its text.
-    pub(crate) mark: &'a dyn Fn() -> Mark,
+    pub(crate) common: Filtered<CommonColumns>,
+    /// Its key, which takes a pass over its text.
+    pub(crate) dedup_key: &'a dyn Fn() -> DedupKey,
 }
 
-impl Scan {
+impl RowContext {
     /// Calls `each` with every passage of the wanted kinds in a source, and in the files that it spilled output to.
     pub(crate) fn passages<R>(
         &self,
         source: &Source,
         wanted: Wanted,
-        outlet: &mut Outlet<R>,
-        mut each: impl FnMut(Passage<'_>, &mut Outlet<R>),
+        sender: &mut RowSender<R>,
+        mut each: impl FnMut(Passage<'_>, &mut RowSender<R>),
     ) {
         match &source.kind {
             SourceKind::Transcript(transcript) => {
-                self.recorded(source, transcript, wanted, outlet, &mut each);
+                self.recorded(source, transcript, wanted, sender, &mut each);
                 if wanted.contains(Wanted::OUTPUT) && transcript.is_selected {
-                    self.spilled(source, transcript, outlet, &mut each);
+                    self.spilled(source, transcript, sender, &mut each);
                 }
             }
-            SourceKind::PromptLog(directories) => self.logged(source, directories, wanted, outlet, &mut each),
+            SourceKind::PromptLog(directories) => self.logged(source, directories, wanted, sender, &mut each),
         }
     }
 
     fn recorded<R>(
         &self,
         source: &Source,
-        transcript: &Transcript,
+        transcript: &PlacedTranscript,
         wanted: Wanted,
-        outlet: &mut Outlet<R>,
-        each: &mut impl FnMut(Passage<'_>, &mut Outlet<R>),
+        sender: &mut RowSender<R>,
+        each: &mut impl FnMut(Passage<'_>, &mut RowSender<R>),
     ) {
         let outline = &transcript.outline;
         // A fork can say again what it inherited, such as "continue", so its copies are matched one for one.
         let repeats = RefCell::new(foldhash::HashMap::<u64, u32>::default());
         let numbered = |content: u64| match transcript.is_copied || outline.copied_from.is_some() {
-            true => name((content, *repeats.borrow_mut().entry(content).and_modify(|seen| *seen += 1).or_default())),
+            true => hash_of((content, *repeats.borrow_mut().entry(content).and_modify(|seen| *seen += 1).or_default())),
             false => content,
         };
-        outlet.read(source, transcript, wanted, |event, outlet| {
+        sender.read(source, transcript, wanted, |event, sender| {
             let mut offer = |role, text: &str, call, line| {
-                let mark = || {
-                    let content = name((role, text));
-                    let mut mark = Mark::new(transcript, numbered(content), event.record_key);
-                    mark.original = mark.original.filter(|_| !outline.has_base);
+                let dedup_key = || {
+                    let content = hash_of((role, text));
+                    let mut dedup_key = DedupKey::new(transcript, numbered(content), event.record_key);
+                    dedup_key.original = dedup_key.original.filter(|_| !outline.has_base);
                     if role == Role::Prompt {
                         let places = [Some(transcript.file.id.as_str()), transcript.cwd.as_deref()];
-                        mark.names.extend(places.map(|place| typed(place, text)));
+                        dedup_key.hashes.extend(places.map(|place| typed(place, text)));
                     }
-                    mark.of_event(transcript, &event, content)
+                    dedup_key.of_event(transcript, &event, content)
                 };
-                let origin =
-                    self.origin(source, transcript, &event).map(|origin| Origin { line: Some(line), ..origin });
-                each(Passage { role, text, call, origin, mark: &mark }, outlet);
+                let common =
+                    self.common(source, transcript, &event).map(|common| CommonColumns { line: Some(line), ..common });
+                each(Passage { role, text, call, common, dedup_key: &dedup_key }, sender);
             };
             match &event.kind {
                 EventKind::Prompt(prompt) if prompt.sender != Sender::Machine => {
@@ -120,28 +120,31 @@ impl Scan {
     fn spilled<R>(
         &self,
         source: &Source,
-        transcript: &Transcript,
-        outlet: &mut Outlet<R>,
-        each: &mut impl FnMut(Passage<'_>, &mut Outlet<R>),
+        transcript: &PlacedTranscript,
+        sender: &mut RowSender<R>,
+        each: &mut impl FnMut(Passage<'_>, &mut RowSender<R>),
     ) {
         let mut findings = Vec::new();
-        for path in transcript.file.spilled_outputs(&mut findings) {
+        for path in source.home.files().spilled_outputs(&transcript.file, &mut findings) {
             match file::Stamp::of(&path).and_then(|stamp| Ok((stamp, file::read(&path, MAX_SPILLED)?))) {
                 Ok((stamp, bytes)) => {
-                    outlet.tally.count_file(stamp.len);
+                    sender.tally.count_file(stamp.len);
                     let (text, at) = (text::lossy(&bytes), Some(stamp.modified.into()));
-                    let origin = self.audit.covers_time(at, at).then(|| Origin {
+                    let common = self.audit.covers_time(at, at).then(|| CommonColumns {
                         path: Some(sources::text(&path)),
                         line: None,
-                        ..Origin::new(source, transcript, at, false, 0)
+                        ..CommonColumns::new(source, transcript, at, false, 0)
                     });
-                    let mark = || Mark::new(transcript, name((path.file_name(), &text)), 0);
-                    each(Passage { role: Role::ToolOutput, text: &text, call: None, origin, mark: &mark }, outlet);
+                    let dedup_key = || DedupKey::new(transcript, hash_of((path.file_name(), &text)), 0);
+                    each(
+                        Passage { role: Role::ToolOutput, text: &text, call: None, common, dedup_key: &dedup_key },
+                        sender,
+                    );
                 }
                 Err(error) => findings.push(error.warning()),
             }
         }
-        outlet.tally.extend(findings);
+        sender.tally.extend(findings);
     }
 
     fn logged<R>(
@@ -149,25 +152,25 @@ impl Scan {
         source: &Source,
         directories: &foldhash::HashMap<String, Arc<str>>,
         wanted: Wanted,
-        outlet: &mut Outlet<R>,
-        each: &mut impl FnMut(Passage<'_>, &mut Outlet<R>),
+        sender: &mut RowSender<R>,
+        each: &mut impl FnMut(Passage<'_>, &mut RowSender<R>),
     ) {
-        let read = source.home.history.logged_prompts(source.agent, |prompt| {
+        let read = source.home.files().logged_prompts(source.agent, |prompt| {
             let prompt = match prompt {
                 Ok(prompt) if prompt.is_command && !wanted.contains(Wanted::LINES) => return,
                 Ok(prompt) => prompt,
-                Err(damage) => return outlet.tally.note(damage),
+                Err(damage) => return sender.tally.note(damage),
             };
             let known = prompt.id.as_ref().and_then(|id| directories.get(id)).cloned();
             let cwd = known.or_else(|| prompt.cwd.as_deref().map(Arc::from));
-            let mark = || Mark {
-                names: smallvec![name((&prompt.id, prompt.at, &prompt.text))],
+            let dedup_key = || DedupKey {
+                hashes: smallvec![hash_of((&prompt.id, prompt.at, &prompt.text))],
                 original: Some(typed(prompt.id.as_deref().or(cwd.as_deref()), &prompt.text)),
-                ..Mark::default()
+                ..DedupKey::default()
             };
             let is_covered = self.audit.covers_time(prompt.at, prompt.at)
                 && self.audit.covers_directory(cwd.as_deref(), &self.places);
-            let origin = is_covered.then(|| Origin {
+            let common = is_covered.then(|| CommonColumns {
                 home: source.home.label.clone(),
                 agent: source.agent,
                 id: prompt.id.as_deref().map(Arc::from),
@@ -178,16 +181,16 @@ impl Scan {
                 line: Some(prompt.line),
             });
             let role = if prompt.is_command { Role::Other } else { Role::Prompt };
-            each(Passage { role, text: &prompt.text, call: None, origin, mark: &mark }, outlet);
+            each(Passage { role, text: &prompt.text, call: None, common, dedup_key: &dedup_key }, sender);
         });
         match read.optional() {
-            Ok(len) => len.into_iter().for_each(|len| outlet.tally.count_file(len)),
-            Err(error) => outlet.tally.note(error.warning()),
+            Ok(len) => len.into_iter().for_each(|len| sender.tally.count_file(len)),
+            Err(error) => sender.tally.note(error.warning()),
         }
     }
 }
 
-/// The name by which a prompt log finds a transcript's prompt: by its conversation, or in old logs its directory.
+/// The hash by which a prompt log finds a transcript's prompt: by its conversation, or in old logs its directory.
 fn typed(place: Option<&str>, text: &str) -> u64 {
-    name((place, text.trim()))
+    hash_of((place, text.trim()))
 }

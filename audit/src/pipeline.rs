@@ -11,12 +11,12 @@ use std::{
 };
 
 use threadline_core::{Code, Error, Finding, Progress, Result, fork::Pass, parallel};
-use threadline_history::{Event, Joined, Wanted};
+use threadline_history::{Event, Wanted, plumbing::Joined};
 
 use crate::{
-    copies::{Ledger, Mark},
     coverage::Tally,
-    sources::{Source, Transcript},
+    dedup::{DedupKey, Deduplicator},
+    sources::{PlacedTranscript, Source},
 };
 
 /// How many sources may be read ahead of the one that is being handed on.
@@ -26,26 +26,26 @@ const BATCH_BYTES: usize = 256 << 10;
 const BATCHES_AHEAD: usize = 4;
 
 enum Message<R> {
-    Rows(Vec<(Mark, R)>),
+    Rows(Vec<(DedupKey, R)>),
     End(Box<Tally>),
 }
 
 /// Where the reader of one source puts its rows.
-pub(crate) struct Outlet<R> {
+pub(crate) struct RowSender<R> {
     pub(crate) tally: Tally,
-    batch: Vec<(Mark, R)>,
+    batch: Vec<(DedupKey, R)>,
     bytes: usize,
-    sender: SyncSender<Message<R>>,
+    channel: SyncSender<Message<R>>,
     is_open: bool,
     /// Held while the source is read, and not while its rows wait to be taken.
     pass: Option<Pass>,
 }
 
-impl<R> Outlet<R> {
+impl<R> RowSender<R> {
     /// Adds a row that holds about `bytes` of text.
-    pub(crate) fn push(&mut self, mark: Mark, row: R, bytes: usize) {
-        self.batch.push((mark, row));
-        self.bytes += bytes + size_of::<(Mark, R)>();
+    pub(crate) fn push(&mut self, dedup_key: DedupKey, row: R, bytes: usize) {
+        self.batch.push((dedup_key, row));
+        self.bytes += bytes + size_of::<(DedupKey, R)>();
         if self.bytes >= BATCH_BYTES {
             self.flush();
         }
@@ -54,7 +54,7 @@ impl<R> Outlet<R> {
     fn flush(&mut self) {
         self.bytes = 0;
         self.pass = None;
-        self.is_open = self.sender.send(Message::Rows(mem::take(&mut self.batch))).is_ok();
+        self.is_open = self.channel.send(Message::Rows(mem::take(&mut self.batch))).is_ok();
         self.pass = Some(Pass::for_background());
     }
 
@@ -62,16 +62,16 @@ impl<R> Outlet<R> {
     pub(crate) fn read(
         &mut self,
         source: &Source,
-        transcript: &Transcript,
+        transcript: &PlacedTranscript,
         wanted: Wanted,
-        mut each: impl FnMut(Event, &mut Outlet<R>),
+        mut each: impl FnMut(Event, &mut RowSender<R>),
     ) {
         self.tally.count_file(transcript.outline.len);
-        for event in Joined::new(source.home.history.file_events(&transcript.file, wanted)) {
+        for event in Joined::new(source.home.files().events(&transcript.file, wanted)) {
             if !self.is_open {
                 return;
             }
-            if let Some(event) = self.tally.sift(event) {
+            if let Some(event) = self.tally.count_if_unread(event) {
                 each(event, self);
             }
         }
@@ -79,17 +79,17 @@ impl<R> Outlet<R> {
 }
 
 type Opened<R> = (Arc<Source>, Receiver<Message<R>>);
-type Batch<R> = (Arc<Source>, Vec<(Mark, R)>);
+type Batch<R> = (Arc<Source>, Vec<(DedupKey, R)>);
 
 /// The rows of some sources. Its threads end when they have read everything, or soon after it is dropped.
 pub(crate) struct Pipeline<R> {
     inbox: Inbox<R>,
     /// The rows that are being handed on, and the source that they are from.
-    batch: vec::IntoIter<(Mark, R)>,
+    batch: vec::IntoIter<(DedupKey, R)>,
     batch_source: Option<Arc<Source>>,
     /// The current conversation's copies of its subagents' rows. They wait until the subagents' own files are read.
     echoes: VecDeque<Batch<R>>,
-    ledger: Ledger,
+    deduplicator: Deduplicator,
     progress: Progress,
     pub(crate) tally: Tally,
 }
@@ -115,7 +115,7 @@ impl<R> Drop for Inbox<R> {
 }
 
 /// A row, and whether an earlier source held it.
-pub(crate) struct Entered<'a, R> {
+pub(crate) struct CheckedRow<'a, R> {
     pub(crate) source: &'a Arc<Source>,
     pub(crate) row: R,
     /// The number that the row was first entered under, if this is a copy.
@@ -127,7 +127,7 @@ impl<R: Send + 'static> Pipeline<R> {
         sources: Vec<Source>,
         tally: Tally,
         progress: &Progress,
-        read: impl Fn(&Source, &mut Outlet<R>) + Send + Sync + 'static,
+        read: impl Fn(&Source, &mut RowSender<R>) + Send + Sync + 'static,
     ) -> Result<Pipeline<R>> {
         let (announce, opened) = sync_channel(SOURCES_AHEAD);
         let threads = parallel::threads().min(sources.len());
@@ -145,26 +145,26 @@ impl<R: Send + 'static> Pipeline<R> {
             batch: Vec::new().into_iter(),
             batch_source: None,
             echoes: VecDeque::new(),
-            ledger: Ledger::default(),
+            deduplicator: Deduplicator::default(),
             progress: progress.clone(),
             tally,
         })
     }
 
     /// The next row, entered under `number`.
-    pub(crate) fn next(&mut self, number: u32) -> Result<Option<Entered<'_, R>>> {
+    pub(crate) fn next(&mut self, number: u32) -> Result<Option<CheckedRow<'_, R>>> {
         while self.batch.len() == 0 {
             let Some((source, rows)) = self.next_batch()? else { return Ok(None) };
             if !self.batch_source.as_ref().is_some_and(|earlier| Arc::ptr_eq(earlier, &source)) {
-                self.ledger.begin(&source);
+                self.deduplicator.begin(&source);
             }
             self.batch_source = Some(source);
             self.batch = rows.into_iter();
         }
-        Ok(self.batch.next().zip(self.batch_source.as_ref()).map(|((mark, row), source)| {
-            let first = self.ledger.enter(&mark, number);
+        Ok(self.batch.next().zip(self.batch_source.as_ref()).map(|((dedup_key, row), source)| {
+            let first = self.deduplicator.enter(&dedup_key, number);
             self.tally.coverage.copies += u64::from(first.is_some());
-            Entered { source, row, first }
+            CheckedRow { source, row, first }
         }))
     }
 
@@ -185,7 +185,7 @@ impl<R: Send + 'static> Pipeline<R> {
             }
             match messages.recv() {
                 Ok(Message::Rows(mut rows)) => {
-                    let echoes: Vec<_> = rows.extract_if(.., |(mark, _)| mark.is_echo).collect();
+                    let echoes: Vec<_> = rows.extract_if(.., |(dedup_key, _)| dedup_key.is_echo).collect();
                     if !echoes.is_empty() {
                         self.echoes.push_back((source.clone(), echoes));
                     }
@@ -204,9 +204,9 @@ impl<R: Send + 'static> Pipeline<R> {
 /// Reads the next source. `None` means that there is none, or that nobody wants its rows.
 fn work<R>(
     queue: &Mutex<(impl Iterator<Item = Arc<Source>>, SyncSender<Opened<R>>)>,
-    read: &impl Fn(&Source, &mut Outlet<R>),
+    read: &impl Fn(&Source, &mut RowSender<R>),
 ) -> Option<()> {
-    let (sender, receiver) = sync_channel(BATCHES_AHEAD);
+    let (channel, receiver) = sync_channel(BATCHES_AHEAD);
     let source = {
         // Announcing under the lock keeps the sources in order.
         let (sources, announce) = &mut *queue.lock().unwrap_or_else(PoisonError::into_inner);
@@ -215,9 +215,9 @@ fn work<R>(
         source
     };
     let pass = Some(Pass::for_background());
-    let mut outlet = Outlet { tally: Tally::default(), batch: Vec::new(), bytes: 0, sender, is_open: true, pass };
-    read(&source, &mut outlet);
-    outlet.flush();
-    outlet.pass = None;
-    outlet.sender.send(Message::End(Box::new(outlet.tally))).ok()
+    let mut sender = RowSender { tally: Tally::default(), batch: Vec::new(), bytes: 0, channel, is_open: true, pass };
+    read(&source, &mut sender);
+    sender.flush();
+    sender.pass = None;
+    sender.channel.send(Message::End(Box::new(sender.tally))).ok()
 }

@@ -11,7 +11,7 @@ use threadline_core::{
     IoContext, Result,
     jsonl::{Lines, Source},
 };
-use threadline_history::{History, Input};
+use threadline_history::plumbing::{Input, StoreFiles};
 
 /// How many of a literal's runs are looked for, the longest first.
 const MAX_RUNS: usize = 3;
@@ -41,8 +41,8 @@ impl Prefilter {
     }
 
     /// Whether a transcript may match, and its size on disk.
-    pub(crate) fn admits(&self, history: &History, path: &Path) -> Result<(bool, u64)> {
-        let mut input = history.open(path)?;
+    pub(crate) fn admits(&self, files: StoreFiles<'_>, path: &Path) -> Result<(bool, u64)> {
+        let mut input = files.open(path)?;
         let is_near = self.0.first().map_or(Ok(true), |longest| holds(&mut input, longest)).reading(path)?;
         let mut lines = Lines::new(0..if is_near { input.end() } else { 0 });
         while let Some(line) = lines.next(&mut input).reading(path)? {

@@ -90,7 +90,7 @@ values! {
 
 /// Where a row comes from: the columns that every table starts with.
 #[derive(Clone, Debug)]
-pub(crate) struct Origin {
+pub(crate) struct CommonColumns {
     pub(crate) home: Arc<str>,
     pub(crate) agent: Agent,
     pub(crate) id: Option<Arc<str>>,
@@ -138,8 +138,8 @@ macro_rules! rows {
 
         impl $row {
             #[allow(clippy::too_many_arguments, reason = "there is one for each column")]
-            pub(crate) fn new(origin: Origin, $($own: $own_type),*) -> $row {
-                let Origin { home, agent, id, cwd, at, subagent, path, line } = origin;
+            pub(crate) fn new(common: CommonColumns, $($own: $own_type),*) -> $row {
+                let CommonColumns { home, agent, id, cwd, at, subagent, path, line } = common;
                 $row { home, agent, id, cwd, at, subagent, path, line, $($own),* }
             }
         }

@@ -17,8 +17,8 @@ use crate::{
     coverage::Tally,
     passages::{MAX_SPILLED, Passage},
     prefilter::Prefilter,
-    rows::Origin,
-    sources::{Found, Source},
+    rows::CommonColumns,
+    sources::{HomeFile, Source},
 };
 
 /// The bytes of text that a snippet shows on each side of the match, and at most of the match.
@@ -26,8 +26,6 @@ const CONTEXT: usize = 60;
 const MAX_MATCH: usize = 200;
 /// A run of base64's characters this long is encoded data, not words.
 const BASE64_RUN: usize = 256;
-/// What Claude Code adds to a tool's answer for the model's benefit.
-const REMINDER: (&str, &str) = ("<system-reminder>", "</system-reminder>");
 
 /// How to search.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -96,11 +94,12 @@ impl Audit {
         let regex = regex.map_err(|error| invalid(error.to_string()))?;
         let prefilter = Prefilter::new(&pattern, ignore_case);
         let sources = move |audit: &Audit, tally: &mut Tally| audit.candidates(&prefilter, tally);
-        let mut table = Table::streamed(self, sources, move |scan, source, outlet| {
-            scan.passages(source, Wanted::PROMPTS | Wanted::REPLIES | Wanted::OUTPUT, outlet, |passage, outlet| {
-                if let Some((snippet, matched)) = excerpt(&regex, &passage, scan.audit.reveal) {
+        let mut table = Table::streamed(self, sources, move |context, source, sender| {
+            let matcher = Matcher { regex: &regex, injected_tags: source.home.files().injected_tags(source.agent) };
+            context.passages(source, Wanted::PROMPTS | Wanted::REPLIES | Wanted::OUTPUT, sender, |passage, sender| {
+                if let Some((snippet, matched)) = excerpt(&matcher, &passage, context.audit.reveal) {
                     let (role, bytes) = (passage.role, snippet.len());
-                    let hit = passage.origin.map(|Origin { home, agent, id, cwd, at, path, line, .. }| Hit {
+                    let hit = passage.common.map(|CommonColumns { home, agent, id, cwd, at, path, line, .. }| Hit {
                         id,
                         agent,
                         role,
@@ -112,7 +111,7 @@ impl Audit {
                         path,
                         line,
                     });
-                    outlet.push((passage.mark)(), hit, bytes);
+                    sender.push((passage.dedup_key)(), hit, bytes);
                 }
             });
         });
@@ -138,11 +137,11 @@ impl Audit {
     fn candidates(&self, prefilter: &Prefilter, tally: &mut Tally) -> Vec<Source> {
         let files = self.find(tally);
         // Whatever cannot be read is left to the reader, which reports it.
-        let ruled_out = |(home, transcript): &Found<'_>| {
-            let (is_admitted, len) = prefilter.admits(&home.history, &transcript.path).ok()?;
+        let ruled_out = |(home, transcript): &HomeFile<'_>| {
+            let (is_admitted, len) = prefilter.admits(home.files(), &transcript.path).ok()?;
             let (mut read, mut findings) = (Tally::default(), Vec::new());
             read.count_file(len);
-            for path in transcript.spilled_outputs(&mut findings) {
+            for path in home.files().spilled_outputs(transcript, &mut findings) {
                 let bytes = file::read(&path, MAX_SPILLED).ok().filter(|bytes| !prefilter.admits_text(bytes))?;
                 read.count_file(bytes.len() as u64);
             }
@@ -168,21 +167,21 @@ fn has_capital(pattern: &str) -> bool {
 }
 
 /// The snippet of a passage's first match, and the part of it that matched.
-fn excerpt(regex: &Regex, passage: &Passage<'_>, reveal: bool) -> Option<(String, String)> {
+fn excerpt(matcher: &Matcher<'_>, passage: &Passage<'_>, reveal: bool) -> Option<(String, String)> {
     let arguments = passage.call.filter(|_| passage.role == Role::ToolInput).map(|call| (call, Json::of(&call.input)));
     let Some((call, arguments)) = arguments.filter(|(_, arguments)| arguments.is_present()) else {
-        return Some(snippet(passage.text, first_match(regex, passage.text)?, &hidden(passage.text, reveal)));
+        return Some(snippet(passage.text, matcher.first_match(passage.text)?, &hidden(passage.text, reveal)));
     };
     let mut found = None;
     let mut look = |text: &str| {
         if found.is_none() {
-            found = first_match(regex, text).map(|matched| {
+            found = matcher.first_match(text).map(|matched| {
                 // A value may be known for a credential only by its key.
                 let mut hidden = hidden(text, reveal);
                 for secret in self::hidden(passage.text, reveal) {
-                    let reach = CONTEXT + MAX_MATCH + secret.len() + 4;
-                    let start = text.floor_char_boundary(matched.start.saturating_sub(reach));
-                    let near = &text[start..text.ceil_char_boundary(matched.start + reach)];
+                    let radius = CONTEXT + MAX_MATCH + secret.len() + 4;
+                    let start = text.floor_char_boundary(matched.start.saturating_sub(radius));
+                    let near = &text[start..text.ceil_char_boundary(matched.start + radius)];
                     let places = near.match_indices(&passage.text[secret]);
                     hidden.extend(places.map(|(at, value)| start + at..start + at + value.len()));
                 }
@@ -196,23 +195,42 @@ fn excerpt(regex: &Regex, passage: &Passage<'_>, reveal: bool) -> Option<(String
     found
 }
 
-fn first_match(regex: &Regex, text: &str) -> Option<Range<usize>> {
-    let is_base64 = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+/".contains(byte);
-    let (mut from, mut checked) = (0, 0);
-    while let Some(found) = regex.find_at(text, from) {
-        let (before, after) = text.as_bytes().split_at(found.start());
-        let run_after = after.iter().take_while(is_base64).count();
-        let run = before.iter().rev().take(BASE64_RUN).take_while(is_base64).count() + run_after;
-        let reminder = text[checked..found.start()].rfind(REMINDER.0).map(|at| checked + at);
-        let reminder_end = reminder.and_then(|start| Some(start + text[start..].find(REMINDER.1)?));
-        from = match reminder_end.filter(|end| *end > found.start()) {
-            Some(end) => end,
-            None if run >= BASE64_RUN && found.len() <= run_after && run_after > 0 => found.start() + run_after,
-            None => return Some(found.range()),
-        };
-        checked = from;
+/// Finds a pattern in what was said, passing over encoded data and text that the agent injected.
+struct Matcher<'a> {
+    regex: &'a Regex,
+    injected_tags: Option<(&'static str, &'static str)>,
+}
+
+impl Matcher<'_> {
+    fn first_match(&self, text: &str) -> Option<Range<usize>> {
+        let mut from = 0;
+        while let Some(found) = self.regex.find_at(text, from) {
+            let found = found.range();
+            match self.end_of_injected(text, from, found.start).or_else(|| end_of_base64(text, &found)) {
+                Some(end) => from = end,
+                None => return Some(found),
+            }
+        }
+        None
     }
-    None
+
+    /// The end of the injected text that holds the offset `at`, if such text starts between `from` and `at`.
+    fn end_of_injected(&self, text: &str, from: usize, at: usize) -> Option<usize> {
+        let (open, close) = self.injected_tags?;
+        let start = from + text[from..at].rfind(open)?;
+        let end = start + text[start..].find(close)?;
+        (end > at).then_some(end)
+    }
+}
+
+/// The end of the run of base64 that holds all of `found`, if there is one.
+fn end_of_base64(text: &str, found: &Range<usize>) -> Option<usize> {
+    let is_base64 = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+/".contains(byte);
+    let (before, after) = text.as_bytes().split_at(found.start);
+    let run_before = before.iter().rev().take(BASE64_RUN).take_while(is_base64).count();
+    let run_after = after.iter().take_while(is_base64).count();
+    let is_inside = run_after > 0 && found.len() <= run_after;
+    (is_inside && run_before + run_after >= BASE64_RUN).then_some(found.start + run_after)
 }
 
 fn hidden(text: &str, reveal: bool) -> Vec<Range<usize>> {

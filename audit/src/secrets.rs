@@ -9,10 +9,10 @@ use threadline_history::{Wanted, secrets};
 
 use crate::{
     Audit, Role, SecretRow, Table,
-    copies::name,
-    pipeline::Outlet,
+    dedup::hash_of,
+    pipeline::RowSender,
     sources::Source,
-    table::{Filtered, Scan},
+    table::{Filtered, RowContext},
 };
 
 /// How many bytes of a credential's SHA-256 make its fingerprint.
@@ -28,10 +28,10 @@ impl Audit {
 }
 
 /// Whole lines repeat what prompts, replies and tools hold, so they give a row only for what none of those does.
-fn read(scan: &Scan, source: &Source, outlet: &mut Outlet<Filtered<SecretRow>>) {
+fn read(context: &RowContext, source: &Source, sender: &mut RowSender<Filtered<SecretRow>>) {
     let (mut in_passages, mut in_lines, mut others) = (HashSet::default(), HashSet::default(), Vec::new());
     let wanted = Wanted::PROMPTS | Wanted::REPLIES | Wanted::OUTPUT | Wanted::LINES;
-    scan.passages(source, wanted, outlet, |passage, outlet| {
+    context.passages(source, wanted, sender, |passage, sender| {
         let (mut in_this, mut whole) = (HashSet::default(), None);
         let is_line = passage.role == Role::Other;
         let is_json = is_line || (passage.role == Role::ToolInput && passage.text.starts_with(['{', '[']));
@@ -39,25 +39,25 @@ fn read(scan: &Scan, source: &Source, outlet: &mut Outlet<Filtered<SecretRow>>) 
             let written = &passage.text[secret.range.clone()];
             let value = if is_json { unescape(written) } else { written.to_owned() };
             let fingerprint = fingerprint(&value);
-            let (key, seen) = (name(&fingerprint), if is_line { &mut in_lines } else { &mut in_this });
-            if (is_line && is_in_base64(passage.text, &secret.range)) || !seen.insert(key) {
+            let (secret_hash, seen) = (hash_of(&fingerprint), if is_line { &mut in_lines } else { &mut in_this });
+            if (is_line && is_in_base64(passage.text, &secret.range)) || !seen.insert(secret_hash) {
                 continue;
             }
-            let mark = whole.get_or_insert_with(|| (passage.mark)()).part(key);
-            let value = if scan.audit.reveal { value } else { secret.masked(passage.text) };
+            let dedup_key = whole.get_or_insert_with(|| (passage.dedup_key)()).part(secret_hash);
+            let value = if context.audit.reveal { value } else { secret.masked(passage.text) };
             let (bytes, tool) = (value.len(), passage.call.map(|call| call.name.clone()));
-            let row = |origin| SecretRow::new(origin, secret.kind.into(), value, fingerprint, passage.role, tool);
-            let row = passage.origin.clone().map(row);
+            let row = |common| SecretRow::new(common, secret.kind.into(), value, fingerprint, passage.role, tool);
+            let row = passage.common.clone().map(row);
             if is_line {
-                others.push((key, mark, row, bytes));
+                others.push((secret_hash, dedup_key, row, bytes));
             } else {
-                in_passages.insert(key);
-                outlet.push(mark, row, bytes);
+                in_passages.insert(secret_hash);
+                sender.push(dedup_key, row, bytes);
             }
         }
     });
-    others.retain(|(key, ..)| !in_passages.contains(key));
-    others.into_iter().for_each(|(_, mark, row, bytes)| outlet.push(mark, row, bytes));
+    others.retain(|(secret_hash, ..)| !in_passages.contains(secret_hash));
+    others.into_iter().for_each(|(_, dedup_key, row, bytes)| sender.push(dedup_key, row, bytes));
 }
 
 /// The text that part of a JSON string stands for.

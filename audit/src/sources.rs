@@ -4,7 +4,7 @@ use std::{iter, path::Path, sync::Arc};
 
 use foldhash::{HashMap, HashSet};
 use threadline_core::{Agent, Places, parallel};
-use threadline_history::{Outline, TranscriptFile};
+use threadline_history::plumbing::{Outline, TranscriptFile};
 
 use crate::{Audit, Home, coverage::Tally, order};
 
@@ -12,7 +12,7 @@ use crate::{Audit, Home, coverage::Tally, order};
 const MAX_NESTING: usize = 64;
 
 /// A transcript, and the home that it is in.
-pub(crate) type Found<'a> = (&'a Home, TranscriptFile);
+pub(crate) type HomeFile<'a> = (&'a Home, TranscriptFile);
 
 /// One file to read.
 #[derive(Debug)]
@@ -25,13 +25,14 @@ pub(crate) struct Source {
 
 #[derive(Debug)]
 pub(crate) enum SourceKind {
-    Transcript(Box<Transcript>),
+    Transcript(Box<PlacedTranscript>),
     /// An agent's log of typed prompts, with the directory of each conversation that still has a transcript.
     PromptLog(Arc<HashMap<String, Arc<str>>>),
 }
 
+/// A transcript, with its place among the others.
 #[derive(Debug)]
-pub(crate) struct Transcript {
+pub(crate) struct PlacedTranscript {
     pub(crate) file: TranscriptFile,
     pub(crate) outline: Outline,
     /// The person's conversation that it is part of.
@@ -45,7 +46,7 @@ pub(crate) struct Transcript {
     pub(crate) has_lost_parent: bool,
 }
 
-/// A transcript that has been looked at.
+/// A transcript whose outline has been read.
 struct Outlined<'a> {
     home: &'a Home,
     file: TranscriptFile,
@@ -55,7 +56,7 @@ struct Outlined<'a> {
 }
 
 impl Source {
-    pub(crate) fn transcript(&self) -> Option<&Transcript> {
+    pub(crate) fn transcript(&self) -> Option<&PlacedTranscript> {
         if let SourceKind::Transcript(transcript) = &self.kind { Some(transcript) } else { None }
     }
 
@@ -72,10 +73,10 @@ impl Audit {
     }
 
     /// Every transcript of every home.
-    pub(crate) fn find(&self, tally: &mut Tally) -> Vec<Found<'_>> {
+    pub(crate) fn find(&self, tally: &mut Tally) -> Vec<HomeFile<'_>> {
         let mut findings = Vec::new();
         let files = self.agents().flat_map(|(home, agent)| {
-            home.history.files(agent, &mut findings).into_iter().map(move |file| (home, file))
+            home.files().transcripts(agent, &mut findings).into_iter().map(move |file| (home, file))
         });
         let files = files.collect();
         tally.extend(findings);
@@ -89,11 +90,17 @@ impl Audit {
     }
 
     /// The sources for `files`. Of `others`, only their relatives are looked at.
-    pub(crate) fn sources<'a>(&self, files: Vec<Found<'a>>, others: Vec<Found<'a>>, tally: &mut Tally) -> Vec<Source> {
+    pub(crate) fn sources<'a>(
+        &self,
+        files: Vec<HomeFile<'a>>,
+        others: Vec<HomeFile<'a>>,
+        tally: &mut Tally,
+    ) -> Vec<Source> {
         let outlined = outline_with_relatives(files, others, tally);
         let by_id: HashMap<&str, &Outline> = outlined.iter().map(|it| (it.file.id.as_str(), &it.outline)).collect();
         let places = Places::default();
-        let mut transcripts: Vec<Transcript> = outlined.iter().map(|it| self.place(it, &by_id, &places)).collect();
+        let mut transcripts: Vec<PlacedTranscript> =
+            outlined.iter().map(|it| self.place(it, &by_id, &places)).collect();
         let copied = copied_by_selected(&transcripts, &by_id);
         for transcript in &mut transcripts {
             transcript.is_copied = copied.contains(transcript.file.id.as_str());
@@ -112,12 +119,12 @@ impl Audit {
     }
 
     /// Finds the conversation and the directory that a file belongs to.
-    fn place(&self, outlined: &Outlined<'_>, by_id: &HashMap<&str, &Outline>, places: &Places) -> Transcript {
+    fn place(&self, outlined: &Outlined<'_>, by_id: &HashMap<&str, &Outline>, places: &Places) -> PlacedTranscript {
         let Outlined { file, outline, .. } = outlined;
         let parent = |id: &&str| by_id.get(id)?.spawned_by.as_deref();
         let root = iter::successors(outline.spawned_by.as_deref(), parent).take(MAX_NESTING).last();
         let cwd = root.and_then(|id| by_id.get(id)?.cwd.as_deref()).or(outline.cwd.as_deref());
-        Transcript {
+        PlacedTranscript {
             file: file.clone(),
             outline: outline.clone(),
             conversation: root.unwrap_or(&file.id).into(),
@@ -134,26 +141,26 @@ impl Audit {
         let transcripts = sources.iter().filter_map(Source::transcript);
         let directories = transcripts.filter_map(|known| Some((known.file.id.clone(), known.cwd.clone()?)));
         let directories = Arc::new(directories.collect::<HashMap<_, _>>());
-        sources.extend(self.agents().map(|(home, agent)| Source {
-            home: home.clone(),
-            agent,
-            path: text(&home.history.prompt_log(agent)),
-            kind: SourceKind::PromptLog(directories.clone()),
-        }));
+        for (home, agent) in self.agents() {
+            if let Some(path) = home.files().prompt_log(agent) {
+                let kind = SourceKind::PromptLog(directories.clone());
+                sources.push(Source { home: home.clone(), agent, path: text(&path), kind });
+            }
+        }
         sources
     }
 }
 
 /// Outlines `files`, and then those of `others` that they were spawned by or copied from, and so on.
 fn outline_with_relatives<'a>(
-    mut files: Vec<Found<'a>>,
-    mut others: Vec<Found<'a>>,
+    mut files: Vec<HomeFile<'a>>,
+    mut others: Vec<HomeFile<'a>>,
     tally: &mut Tally,
 ) -> Vec<Outlined<'a>> {
     let mut outlined = Vec::new();
     let mut is_asked_for = true;
     while !files.is_empty() {
-        let outlines = parallel::map(&files, |(home, file)| home.history.outline(file));
+        let outlines = parallel::map(&files, |(home, file)| home.files().outline(file));
         let mut relatives = HashSet::default();
         for ((home, file), outline) in files.into_iter().zip(outlines) {
             match outline {
@@ -171,7 +178,7 @@ fn outline_with_relatives<'a>(
 }
 
 /// The ids of the conversations that a selected transcript starts with copies from, directly or through other forks.
-fn copied_by_selected<'a>(transcripts: &[Transcript], by_id: &HashMap<&'a str, &'a Outline>) -> HashSet<&'a str> {
+fn copied_by_selected<'a>(transcripts: &[PlacedTranscript], by_id: &HashMap<&'a str, &'a Outline>) -> HashSet<&'a str> {
     let mut copied = HashSet::default();
     for transcript in transcripts.iter().filter(|transcript| transcript.is_selected) {
         let mut parent = transcript.outline.copied_from.as_deref();

@@ -8,9 +8,9 @@ use threadline_history::Event;
 use crate::{
     Audit, Coverage,
     coverage::Tally,
-    pipeline::{Outlet, Pipeline},
-    rows::Origin,
-    sources::{Source, Transcript},
+    pipeline::{Pipeline, RowSender},
+    rows::CommonColumns,
+    sources::{PlacedTranscript, Source},
 };
 
 /// The rows of a table, read on other threads as they are asked for: older conversations first, each in order.
@@ -38,13 +38,13 @@ impl<R: Send + 'static> Table<R> {
     pub(crate) fn streamed(
         audit: &Audit,
         sources: impl FnOnce(&Audit, &mut Tally) -> Vec<Source> + Send + 'static,
-        read: impl Fn(&Scan, &Source, &mut Outlet<Filtered<R>>) + Send + Sync + 'static,
+        read: impl Fn(&RowContext, &Source, &mut RowSender<Filtered<R>>) + Send + Sync + 'static,
     ) -> Table<R> {
         let audit = audit.clone();
         Table::waiting(move |tally| {
             let (sources, progress) = (sources(&audit, tally), audit.progress.clone());
-            let scan = Scan { audit, places: Places::default() };
-            let read = move |source: &Source, outlet: &mut Outlet<_>| read(&scan, source, outlet);
+            let context = RowContext { audit, places: Places::default() };
+            let read = move |source: &Source, sender: &mut RowSender<_>| read(&context, source, sender);
             Ok(State::Streaming(Box::new(Pipeline::start(sources, std::mem::take(tally), &progress, read)?)))
         })
     }
@@ -85,8 +85,8 @@ impl<R: Send + 'static> Table<R> {
                     }
                 }
                 State::Streaming(pipeline) => match pipeline.next(0)? {
-                    Some(entered) if entered.first.is_some() || entered.row.is_none() => {}
-                    entered => return Ok(entered.and_then(|entered| entered.row)),
+                    Some(checked) if checked.first.is_some() || checked.row.is_none() => {}
+                    checked => return Ok(checked.and_then(|checked| checked.row)),
                 },
                 State::Gathered(rows) => return Ok(rows.next()),
                 State::Ended => return Ok(None),
@@ -116,22 +116,33 @@ impl<R> fmt::Debug for Table<R> {
 }
 
 /// What the readers of one table share.
-pub(crate) struct Scan {
+pub(crate) struct RowContext {
     pub(crate) audit: Audit,
     pub(crate) places: Places,
 }
 
-impl Scan {
-    /// The origin of an event's rows, unless the filters remove them.
-    pub(crate) fn origin(&self, source: &Source, transcript: &Transcript, event: &Event) -> Filtered<Origin> {
+impl RowContext {
+    /// The common columns of an event's rows, unless the filters remove them.
+    pub(crate) fn common(
+        &self,
+        source: &Source,
+        transcript: &PlacedTranscript,
+        event: &Event,
+    ) -> Filtered<CommonColumns> {
         (transcript.is_selected && self.audit.covers_time(event.at, event.at))
-            .then(|| Origin::new(source, transcript, event.at, event.by_subagent, event.line))
+            .then(|| CommonColumns::new(source, transcript, event.at, event.by_subagent, event.line))
     }
 }
 
-impl Origin {
-    pub(crate) fn new(source: &Source, transcript: &Transcript, at: Option<Time>, subagent: bool, line: u64) -> Origin {
-        Origin {
+impl CommonColumns {
+    pub(crate) fn new(
+        source: &Source,
+        transcript: &PlacedTranscript,
+        at: Option<Time>,
+        subagent: bool,
+        line: u64,
+    ) -> CommonColumns {
+        CommonColumns {
             home: source.home.label.clone(),
             agent: source.agent,
             id: Some(transcript.conversation.clone()),

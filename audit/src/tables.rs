@@ -8,12 +8,12 @@ use threadline_history::{EventKind, Query, Session, ToolCall, ToolStatus, Wanted
 
 use crate::{
     Audit, FileRow, Home, PromptRow, PromptSource, SessionRow, Table, ToolCallRow,
-    copies::{Mark, name},
     coverage::Tally,
-    pipeline::Outlet,
-    rows::Origin,
+    dedup::{DedupKey, hash_of},
+    pipeline::RowSender,
+    rows::CommonColumns,
     sources::Source,
-    table::{Filtered, Scan},
+    table::{Filtered, RowContext},
 };
 
 impl Audit {
@@ -27,10 +27,18 @@ impl Audit {
                 let at = Some(last_active_at);
                 if audit.covers_time(created_at.or(at), at) && audit.covers_directory(cwd.as_deref(), &places) {
                     let (id, cwd, path) = (Some(id.into()), cwd.map(Arc::from), path.map(Arc::from));
-                    let origin =
-                        Origin { home: home.label.clone(), agent, id, cwd, at, subagent: false, path, line: None };
+                    let common = CommonColumns {
+                        home: home.label.clone(),
+                        agent,
+                        id,
+                        cwd,
+                        at,
+                        subagent: false,
+                        path,
+                        line: None,
+                    };
                     let Session { title, branch, turns, continuation, .. } = session;
-                    rows.push(SessionRow::new(origin, title, branch, turns, created_at, continuation));
+                    rows.push(SessionRow::new(common, title, branch, turns, created_at, continuation));
                 }
             }
             Ok(rows.into_iter())
@@ -47,19 +55,20 @@ impl Audit {
         }
         all.sort_by_key(|(_, session)| Reverse(session.last_active_at));
         let (listed, mut seen) = (all.len(), HashSet::default());
-        all.retain(|(_, session)| seen.insert(name((session.agent, &session.id))));
+        all.retain(|(_, session)| seen.insert(hash_of((session.agent, &session.id))));
         tally.coverage.copies += (listed - all.len()) as u64;
         Ok(all)
     }
 
     /// The prompts that people sent, and then those that only the agents' prompt logs still hold.
     pub fn prompts(&self) -> Table<PromptRow> {
-        Table::streamed(self, Audit::transcripts_and_logs, |scan, source, outlet| {
+        Table::streamed(self, Audit::transcripts_and_logs, |context, source, sender| {
             let held_by = source.transcript().map_or(PromptSource::PromptLog, |_| PromptSource::Transcript);
-            scan.passages(source, Wanted::PROMPTS, outlet, |passage, outlet| {
-                let origin = passage.origin.filter(|origin| !origin.subagent);
-                let row = origin.map(|origin| PromptRow::new(origin, scan.audit.shown(passage.text.into()), held_by));
-                outlet.push((passage.mark)(), row, passage.text.len());
+            context.passages(source, Wanted::PROMPTS, sender, |passage, sender| {
+                let common = passage.common.filter(|common| !common.subagent);
+                let row =
+                    common.map(|common| PromptRow::new(common, context.audit.shown(passage.text.into()), held_by));
+                sender.push((passage.dedup_key)(), row, passage.text.len());
             });
         })
     }
@@ -75,37 +84,37 @@ impl Audit {
     }
 
     fn tool_call_table(&self, wanted: Wanted) -> Table<ToolCallRow> {
-        Table::streamed(self, Audit::transcripts, move |scan, source, outlet| {
-            scan.calls(source, wanted, outlet, |call, origin, mark, outlet| {
+        Table::streamed(self, Audit::transcripts, move |context, source, sender| {
+            context.calls(source, wanted, sender, |call, common, dedup_key, sender| {
                 let status = call.status();
                 let ToolCall { id, name, input, command, cwd, result, is_from_source, .. } = call;
                 let background = result.as_ref().and_then(|result| result.background);
                 let output = result.and_then(|result| result.output);
                 let bytes = 2 * input.len() + output.as_ref().map_or(0, String::len);
-                let shown = |text| scan.audit.shown(text);
-                let row = origin.map(|origin| {
+                let shown = |text| context.audit.shown(text);
+                let row = common.map(|common| {
                     let (command, input, output) = (command.map(shown), shown(input), output.map(shown));
-                    ToolCallRow::new(origin, name, status, command, cwd, input, output, id, background, is_from_source)
+                    ToolCallRow::new(common, name, status, command, cwd, input, output, id, background, is_from_source)
                 });
-                outlet.push(mark, row, bytes);
+                sender.push(dedup_key, row, bytes);
             });
         })
     }
 
     /// The files that tools set out to change: a row for each file of each call.
     pub fn files(&self) -> Table<FileRow> {
-        Table::streamed(self, Audit::transcripts, |scan, source, outlet| {
-            scan.calls(source, Wanted::TOOLS, outlet, |call, origin, mark, outlet| {
+        Table::streamed(self, Audit::transcripts, |context, source, sender| {
+            context.calls(source, Wanted::TOOLS, sender, |call, common, dedup_key, sender| {
                 let succeeded = match call.status() {
                     ToolStatus::Unknown => None,
                     status => Some(status == ToolStatus::Ok),
                 };
                 for (index, change) in (0..).zip(call.files) {
-                    let (bytes, file) = (change.path.len(), scan.audit.shown(change.path));
-                    let row = |origin| {
-                        FileRow::new(origin, file, change.action, succeeded, call.name.clone(), call.id.clone())
+                    let (bytes, file) = (change.path.len(), context.audit.shown(change.path));
+                    let row = |common| {
+                        FileRow::new(common, file, change.action, succeeded, call.name.clone(), call.id.clone())
                     };
-                    outlet.push(mark.part(index), origin.clone().map(row), bytes);
+                    sender.push(dedup_key.part(index), common.clone().map(row), bytes);
                 }
             });
         })
@@ -116,22 +125,22 @@ impl Audit {
     }
 }
 
-impl Scan {
+impl RowContext {
     fn calls<R>(
         &self,
         source: &Source,
         wanted: Wanted,
-        outlet: &mut Outlet<R>,
-        mut each: impl FnMut(ToolCall, Filtered<Origin>, Mark, &mut Outlet<R>),
+        sender: &mut RowSender<R>,
+        mut each: impl FnMut(ToolCall, Filtered<CommonColumns>, DedupKey, &mut RowSender<R>),
     ) {
         let Some(transcript) = source.transcript() else { return };
-        outlet.read(source, transcript, wanted, |event, outlet| {
+        sender.read(source, transcript, wanted, |event, sender| {
             let EventKind::ToolCall(call) = &event.kind else { return };
-            let origin = self.origin(source, transcript, &event);
-            let mark = Mark::new(transcript, name((&call.id, &call.name)), event.record_key);
-            let mark = mark.of_event(transcript, &event, name(&call.id));
+            let common = self.common(source, transcript, &event);
+            let dedup_key = DedupKey::new(transcript, hash_of((&call.id, &call.name)), event.record_key);
+            let dedup_key = dedup_key.of_event(transcript, &event, hash_of(&call.id));
             if let EventKind::ToolCall(call) = event.kind {
-                each(*call, origin, mark, outlet);
+                each(*call, common, dedup_key, sender);
             }
         });
     }

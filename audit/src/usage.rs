@@ -6,15 +6,15 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use threadline_core::{Finding, Place, Result, Time};
-use threadline_history::{Event, EventKind, Responses, Tokens, Usage, Wanted};
+use threadline_history::{Event, EventKind, Tokens, Usage, Wanted, plumbing::Responses};
 
 use crate::{
     Audit, Coverage, Table, UsageRow,
-    copies::{Mark, name},
     coverage::Tally,
-    pipeline::{Entered, Outlet, Pipeline},
-    rows::Origin,
-    sources::{Source, Transcript},
+    dedup::{DedupKey, hash_of},
+    pipeline::{CheckedRow, Pipeline, RowSender},
+    rows::CommonColumns,
+    sources::{PlacedTranscript, Source},
 };
 
 /// What a usage report has a row for.
@@ -138,8 +138,8 @@ impl Audit {
                     "" => id,
                     scope => format!("{scope}/{id}"),
                 };
-                let origin = Origin::new(&source, transcript, at, by_subagent, line);
-                Some(UsageRow::new(origin, model, input, cache_read, cache_write, output, id))
+                let common = CommonColumns::new(&source, transcript, at, by_subagent, line);
+                Some(UsageRow::new(common, model, input, cache_read, cache_write, output, id))
             }))
         })
     }
@@ -153,7 +153,7 @@ impl Audit {
         let sources = self.transcripts(tally);
         let mut pipeline = Pipeline::start(sources, std::mem::take(tally), &self.progress, read)?;
         let mut counted: Vec<(Option<T>, Tokens)> = Vec::new();
-        while let Some(Entered { source, row, first }) = pipeline.next(counted.len() as u32)? {
+        while let Some(CheckedRow { source, row, first }) = pipeline.next(counted.len() as u32)? {
             let tokens = row.tokens;
             if let Some((_, earlier)) = first.and_then(|first| counted.get_mut(first as usize)) {
                 earlier.raise_to(tokens);
@@ -167,11 +167,11 @@ impl Audit {
     }
 }
 
-fn read(source: &Source, outlet: &mut Outlet<Response>) {
+fn read(source: &Source, sender: &mut RowSender<Response>) {
     let Some(transcript) = source.transcript() else { return };
     let mut responses = Responses::default();
     let mut model: Option<Arc<str>> = None;
-    outlet.read(source, transcript, Wanted::USAGE, |event, _| {
+    sender.read(source, transcript, Wanted::USAGE, |event, _| {
         let EventKind::Usage(usage) = &event.kind else { return };
         responses.add(usage, || {
             if model.as_deref() != usage.model.as_deref() {
@@ -185,22 +185,22 @@ fn read(source: &Source, outlet: &mut Outlet<Response>) {
                 line: event.line,
                 by_subagent: event.by_subagent,
             };
-            (mark(transcript, &event, usage), response)
+            (dedup_key(transcript, &event, usage), response)
         });
     });
-    for ((mark, response), tokens) in responses {
-        outlet.push(mark, Response { tokens, ..response }, 0);
+    for ((dedup_key, response), tokens) in responses {
+        sender.push(dedup_key, Response { tokens, ..response }, 0);
     }
 }
 
-fn mark(transcript: &Transcript, event: &Event, usage: &Usage) -> Mark {
-    let id = name(&usage.response);
-    let mut mark = Mark::new(transcript, id, usage.first_record.unwrap_or(0)).of_event(transcript, event, id);
+fn dedup_key(transcript: &PlacedTranscript, event: &Event, usage: &Usage) -> DedupKey {
+    let id = hash_of(&usage.response);
+    let mut dedup_key = DedupKey::new(transcript, id, usage.first_record.unwrap_or(0)).of_event(transcript, event, id);
     if usage.has_unique_id && usage.first_record.is_some() {
-        mark = mark.in_any_record(transcript, id);
+        dedup_key = dedup_key.in_any_record(transcript, id);
     }
     match &usage.alias {
-        Some(alias) => mark.also_known_as(transcript, name(alias)),
-        None => mark,
+        Some(alias) => dedup_key.also_known_as(transcript, hash_of(alias)),
+        None => dedup_key,
     }
 }

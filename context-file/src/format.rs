@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use icu_collator::Collator;
+use feruca::{Collator, Locale, Tailoring};
 use serde::{Deserialize, Serialize, Serializer, ser::Error as _};
 use serde_json::value::RawValue;
 use threadline_core::{Agent, Code, Error, Places, Result, Time, jsonl::Json, text};
@@ -69,10 +69,10 @@ impl ContextSpec {
 
     /// The text of a new file.
     pub(crate) fn render(&self) -> Result<String> {
-        // Studio sorts with `localeCompare`. The root locale is what en-US uses.
-        let collator = Collator::try_new(Default::default(), Default::default()).map_err(internal)?;
+        // Studio sorts with `localeCompare`. That is the root locale in en-US, and it does not ignore punctuation.
+        let mut collator = Collator::new(Tailoring::Cldr(Locale::Root), false, false);
         let mut agents: Vec<_> = self.agents.iter().collect();
-        agents.sort_by(|one, other| collator.compare(&one.path, &other.path));
+        agents.sort_by(|one, other| collator.collate(&one.path, &other.path));
         let values = serde_json::to_string(&(&self.bound_agent, agents, &self.session, Time::now()));
         render(Json::of(&values.map_err(internal)?).items())
     }

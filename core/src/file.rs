@@ -55,7 +55,7 @@ impl Stamp {
     }
 
     /// Whether the last change is old enough that any further one will give another stamp.
-    pub fn is_settled(&self) -> bool {
+    pub fn is_stable(&self) -> bool {
         self.changed.elapsed().map_or(true, |age| age > Stamp::TICK)
     }
 }

@@ -5,7 +5,7 @@ use std::io;
 use proptest::{prelude::*, test_runner::RngSeed};
 use threadline_core::{
     json_object,
-    jsonl::{self, Json, Lines, LinesBack, MAX_LINE, Origin, Source},
+    jsonl::{self, Integrity, Json, Lines, LinesBack, MAX_LINE, Source},
     text,
 };
 
@@ -60,7 +60,7 @@ json_object! {
     struct Numbered<'a> { "n" => n }
 }
 
-fn numbers(line: &[u8]) -> (Vec<(u64, Origin)>, Option<usize>) {
+fn numbers(line: &[u8]) -> (Vec<(u64, Integrity)>, Option<usize>) {
     let mut found = Vec::new();
     let each = |record: &Numbered, origin, _| found.extend(record.n.number().map(|n| (n, origin)));
     let damage = jsonl::records(&text::lossy(line), each);
@@ -98,14 +98,14 @@ proptest! {
     fn a_record_survives_any_cut_before_it(cut in 1..75usize) {
         let first = r#"{"a":{"n":7,"b":[{"n":8},{"c":"{\"n\":9} {"}]},"d":"quote \" and \\","e":10}"#;
         let (found, damage) = numbers(format!(r#"{}{{"n":2}}"#, &first[..cut]).as_bytes());
-        prop_assert_eq!(found.last(), Some(&(2, Origin::Salvaged)));
+        prop_assert_eq!(found.last(), Some(&(2, Integrity::Salvaged)));
         prop_assert_eq!(damage, Some(0));
     }
 }
 
 #[test]
 fn damage_is_located_and_costs_only_itself() {
-    use Origin::{Intact, Salvaged};
+    use Integrity::{Intact, Salvaged};
     assert_eq!(numbers(br#"{"n":1}"#), (vec![(1, Intact)], None));
     assert_eq!(numbers(br#"{"n":1}{"n":2}"#), (vec![(1, Intact), (2, Intact)], Some(7)));
     assert_eq!(numbers(br#"{"n":1}{"n":2,"cu"#), (vec![(1, Intact)], Some(7)));

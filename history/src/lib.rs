@@ -16,53 +16,30 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// Each of these folders uses only those before it: model, read, agents, records, catalog, brief.
+mod agents;
 mod brief;
-mod chain;
-mod claude;
-mod codex;
-mod digest;
-mod drift;
-mod ending;
-mod event;
-mod files;
-mod history;
-mod input;
-mod join;
-mod kept;
-mod memory;
-mod note;
-mod reader;
-mod responses;
-mod rewinds;
-mod session;
-mod sink;
-mod store;
-mod studio;
-mod tools;
-mod transcript;
-mod union;
-mod verify;
+mod catalog;
+mod model;
+mod read;
+mod records;
 
 pub use brief::{BriefOptions, Briefing};
-pub use chain::briefing_reference;
-pub use drift::Drift;
-pub use ending::Ending;
-pub use event::{
-    Event, EventKind, FileAction, FileChange, Header, Prompt, Record, Sender, Title, Tokens, ToolCall, ToolResult,
-    ToolStatus, Usage, Wanted,
+pub use catalog::{Drift, Evidence, History, Kept, Verification};
+pub use model::{
+    Continuation, ConversationId, Ending, Event, EventKind, FileAction, FileChange, Header, Listing, Note, Prompt,
+    Query, Record, Selector, Sender, Session, SessionKind, SessionSource, StoreKind, StoreReport, Task, Title, Tokens,
+    ToolCall, ToolResult, ToolStatus, Transcript, Turn, TurnToolCall, Usage, Wanted,
 };
-pub use files::{LoggedPrompt, Outline, TranscriptFile};
-pub use history::History;
-pub use input::Input;
-pub use join::Joined;
-pub use kept::Kept;
-pub use note::{Note, Task};
-pub use reader::{Events, Findings};
-pub use responses::Responses;
-pub use session::{
-    Continuation, ConversationId, Listing, Query, Selector, Session, SessionKind, SessionSource, StoreKind, StoreReport,
-};
-pub use studio::RegistryRow;
+pub use read::{Cursor, Events};
+pub use records::RegistryRow;
 pub use threadline_secrets as secrets;
-pub use transcript::{Transcript, Turn, TurnToolCall};
-pub use verify::{Evidence, Verification};
+
+/// What the audit and the launcher build on. The `threadline` crate does not export it, and it may change in any release.
+pub mod plumbing {
+    pub use crate::{
+        catalog::StoreFiles,
+        model::{Findings, Joined, LoggedPrompt, Outline, Responses, TranscriptFile, briefing_reference},
+        read::Input,
+    };
+}

@@ -130,7 +130,7 @@ fn attach_for_codex(
 fn codex_pointer(briefing: &str, path: &Path) -> String {
     let request =
         format!("Before anything else, and again after a compaction, read the briefing in {}", path.display());
-    paragraphs(&[Some(&threadline_history::briefing_reference(briefing)), Some(&request)])
+    paragraphs(&[Some(&threadline_history::plumbing::briefing_reference(briefing)), Some(&request)])
 }
 
 fn codex_override_warning(project: &Path) -> Finding {

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use serde::Serialize;
 use threadline_core::{Agent, text};
-use threadline_history::{Ending, Event, EventKind, History, Joined, Selector, Sender, Wanted, secrets::mask};
+use threadline_history::{
+    Ending, Event, EventKind, History, Selector, Sender, Wanted, plumbing::Joined, secrets::mask,
+};
 
 use crate::{AttemptOutcome, ledger::Entry};
 

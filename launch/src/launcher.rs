@@ -111,7 +111,9 @@ impl Launcher {
         details.source = Some(source);
         details.findings.extend(verification.findings);
         self.prepare_context(request, &mut details, Workspace::prepare_and_refresh)?;
-        let length = path.as_ref().map_or(Ok(0), |path| self.history.open(path.as_ref()).map(|file| file.end()))?;
+        let length = path.as_ref().map_or(Ok(0), |path| {
+            threadline_history::plumbing::StoreFiles(&self.history).open(path.as_ref()).map(|file| file.end())
+        })?;
         self.begin(request, Launch::new(&self.history, details, lease, None), file, path, length)
     }
 

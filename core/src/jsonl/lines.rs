@@ -47,7 +47,7 @@ impl Buffer {
         Buffer(SPARE.take())
     }
 
-    fn reach(&mut self, len: usize) {
+    fn grow_to(&mut self, len: usize) {
         if self.0.len() < len {
             self.0.resize(len, 0);
         }
@@ -157,7 +157,7 @@ impl Lines {
         if self.unread.start > 0 {
             self.buffer.0.copy_within(self.unread.clone(), 0);
         }
-        self.buffer.reach(held + wanted);
+        self.buffer.grow_to(held + wanted);
         let read = source.fill_at(&mut self.buffer.0[held..held + wanted], offset)?;
         (self.unread, self.searched) = (0..held + read, held);
         Ok(read > 0)
@@ -183,7 +183,7 @@ impl Lines {
             return Ok((Some(0..0), terminated));
         }
         self.buffer.0.reserve_exact((len as usize).saturating_sub(self.buffer.0.len()));
-        self.buffer.reach(len as usize);
+        self.buffer.grow_to(len as usize);
         let read = source.fill_at(&mut self.buffer.0[..len as usize], offset)?;
         Ok((significant(&self.buffer.0, 0..read), terminated))
     }
@@ -238,7 +238,7 @@ impl LinesBack {
             return Ok(false);
         }
         self.next_read = (self.next_read * 2).min(LARGEST_READ);
-        self.buffer.reach(wanted + self.unread);
+        self.buffer.grow_to(wanted + self.unread);
         self.buffer.0.copy_within(..self.unread, wanted);
         self.range.end -= wanted as u64;
         let read = source.fill_at(&mut self.buffer.0[..wanted], self.range.end)?;

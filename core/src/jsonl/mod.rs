@@ -28,7 +28,7 @@ use std::{fs::File, io};
 
 pub use fields::{FromJson, Object, TextOrList};
 pub use lines::{Line, Lines, LinesBack, MAX_LINE};
-pub use salvage::{Damage, Origin, records};
+pub use salvage::{Damage, Integrity, records};
 pub use scanner::{MAX_DEPTH, Malformed, Scanner};
 pub use value::Json;
 

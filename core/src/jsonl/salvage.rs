@@ -12,7 +12,7 @@ const MAX_RECOVERED: usize = 50_000;
 
 /// What kind of line a record came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub enum Integrity {
     /// Nothing but whole records comes before it on its line.
     Intact,
     /// It follows a cut record or other garbage, so the program that wrote the file may not see it.
@@ -29,24 +29,24 @@ pub struct Damage {
 }
 
 /// Calls `each` with every intact record of `line` and its text. Returns the damage, unless the line was exactly one.
-pub fn records<'a, T: FromJson<'a>>(line: &'a str, mut each: impl FnMut(&T, Origin, &'a str)) -> Option<Damage> {
+pub fn records<'a, T: FromJson<'a>>(line: &'a str, mut each: impl FnMut(&T, Integrity, &'a str)) -> Option<Damage> {
     let mut record = T::default();
     let mut scanner = Scanner::new(line);
     if line.starts_with('{') && record.read(&mut scanner).is_ok() && scanner.peek().is_none() {
-        each(&record, Origin::Intact, line);
+        each(&record, Integrity::Intact, line);
         return None;
     }
     Some(salvage(line, each))
 }
 
 #[cold]
-fn salvage<'a, T: FromJson<'a>>(line: &'a str, mut each: impl FnMut(&T, Origin, &'a str)) -> Damage {
+fn salvage<'a, T: FromJson<'a>>(line: &'a str, mut each: impl FnMut(&T, Integrity, &'a str)) -> Damage {
     let mut from = 0;
     let mut recovered = 0;
     let mut failures = 0;
     let mut damaged_at = None;
     let mut intact_to = 0;
-    let mut origin = Origin::Intact;
+    let mut origin = Integrity::Intact;
     while failures < MAX_LONG_FAILURES
         && recovered < MAX_RECOVERED
         && let Some(start) = line[from..].find('{').map(|at| from + at)
@@ -67,7 +67,7 @@ fn salvage<'a, T: FromJson<'a>>(line: &'a str, mut each: impl FnMut(&T, Origin, 
             continue;
         }
         if !line[intact_to..start].trim().is_empty() {
-            origin = Origin::Salvaged;
+            origin = Integrity::Salvaged;
             damaged_at.get_or_insert(intact_to);
         }
         each(&record, origin, &line[start..from]);

@@ -4,9 +4,9 @@ use foldhash::HashMap;
 use threadline_core::Code;
 
 use crate::{
-    FileAction, Session,
-    kept::{CallStatus, CompactTurn, clean},
-    union::{Conversation, Origin},
+    catalog::{Conversation, TurnSource},
+    model::{FileAction, Session},
+    records::{kept::CallStatus, kept::CompactTurn, kept::clean},
 };
 
 /// A prompt of fewer bytes than this does not say what the work is.
@@ -50,8 +50,8 @@ impl Chapter {
         is_damaged: bool,
     ) -> Chapter {
         let recorded = turns.iter().filter(|turn| turn.is_counted()).count() as u32;
-        let stated = found.session.turns.filter(|_| found.origin == Some(Origin::Studio)).unwrap_or(0);
-        let is_from_record = found.origin != Some(Origin::Native);
+        let stated = found.session.turns.filter(|_| found.turn_source == Some(TurnSource::Studio)).unwrap_or(0);
+        let is_from_record = found.turn_source != Some(TurnSource::Native);
         Chapter {
             session: found.session.clone(),
             turns,

@@ -10,7 +10,10 @@ use serde::Serialize;
 use threadline_core::{Code, Error, Finding, Places, Result};
 
 use self::material::{Chapter, Material};
-use crate::{History, Selector, Session, SessionKind, union::Conversation};
+use crate::{
+    catalog::{Conversation, History},
+    model::{Selector, Session, SessionKind},
+};
 
 /// The characters that a token is taken to be, and the most bytes that one of those characters takes.
 const CHARS_PER_TOKEN: usize = 4;
@@ -78,7 +81,7 @@ impl History {
             return Err(Error::new(Code::Subagent, "a subagent's transcript holds no turn of a person's"));
         }
         if let Some(cwd) = &options.cwd {
-            found.session.binding = found.elsewhere.binding_in(&cwd.to_string_lossy(), &Places::default());
+            found.session.binding = found.records.binding_in(&cwd.to_string_lossy(), &Places::default());
         }
         let budget = options.max_tokens.saturating_mul(CHARS_PER_TOKEN);
         let chapters = self.chain(&found, budget.saturating_mul(BYTES_PER_CHAR), &mut findings)?;
@@ -120,7 +123,7 @@ impl History {
 
     fn chapter(&self, found: &Conversation, max_text: usize, findings: &mut Vec<Finding>) -> Result<Chapter> {
         let (turns, damage) = self.compact_turns(found, max_text)?;
-        let summary = self.studio().summary(found.elsewhere.host_ids());
+        let summary = self.studio().summary(found.records.host_ids());
         let chapter = Chapter::new(found, turns, summary, !damage.is_empty());
         findings.extend(damage);
         Ok(chapter)

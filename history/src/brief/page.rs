@@ -10,8 +10,8 @@ use super::{
     material::{Chapter, Dated, Entry, Material, Use},
 };
 use crate::{
-    chain::{BRIEFING_HEADING, SOURCE_LABEL},
-    kept::{CallStatus, CompactCall, CompactTurn, clean_line},
+    model::{BRIEFING_HEADING, SOURCE_LABEL},
+    records::{kept::CallStatus, kept::CompactCall, kept::CompactTurn, kept::clean_line},
 };
 
 /// The most bytes of any one fact in the identity, and of a command in a list.

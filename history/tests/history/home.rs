@@ -204,15 +204,21 @@ pub(crate) fn token() -> String {
     format!("ghp_{}", noise(36))
 }
 
-/// Takes every right to `path` away while `test` runs. A user whom that does not stop skips the test.
+/// Takes every right to `path` away while `test` runs. On Linux, root's power to read anyway is dropped too.
 #[cfg(unix)]
 pub(crate) fn while_locked(path: &Path, test: impl FnOnce()) {
     use std::os::unix::fs::PermissionsExt;
+    #[cfg(target_os = "linux")]
+    {
+        // Capabilities belong to this test's thread and to those that it starts.
+        let mut held = rustix::thread::capabilities(None).unwrap();
+        held.effective -= rustix::thread::CapabilitySet::DAC_OVERRIDE | rustix::thread::CapabilitySet::DAC_READ_SEARCH;
+        rustix::thread::set_capabilities(None, held).unwrap();
+    }
     let rights = path.metadata().unwrap().permissions();
     fs::set_permissions(path, PermissionsExt::from_mode(0o0)).unwrap();
-    if fs::File::open(path).is_err() {
-        test();
-    }
+    assert!(fs::File::open(path).is_err(), "this test cannot run as root here");
+    test();
     fs::set_permissions(path, rights).unwrap();
 }
 

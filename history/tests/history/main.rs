@@ -4,6 +4,8 @@ mod bad_input;
 mod briefings;
 mod claude_listing;
 mod codex_listing;
+mod cursors;
+mod folders;
 mod freshness;
 mod home;
 mod keeping;

@@ -3,7 +3,7 @@
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 use serde_json::{Value, json};
 use threadline_core::Agent;
-use threadline_history::{Event, EventKind, Wanted};
+use threadline_history::{Event, EventKind, Wanted, plumbing::StoreFiles};
 
 use crate::home::*;
 
@@ -43,11 +43,11 @@ fn every_set() -> Vec<Wanted> {
 
 fn check_every_set(home: &Home) {
     let history = home.history();
-    for file in Agent::ALL.into_iter().flat_map(|agent| history.files(agent, &mut Vec::new())) {
-        let everything: Vec<Event> = history.file_events(&file, Wanted::all()).collect();
+    for file in Agent::ALL.into_iter().flat_map(|agent| StoreFiles(&history).transcripts(agent, &mut Vec::new())) {
+        let everything: Vec<Event> = StoreFiles(&history).events(&file, Wanted::all()).collect();
         for wanted in every_set() {
             let expected: Vec<_> = everything.iter().filter_map(|event| filtered(event.clone(), wanted)).collect();
-            assert_eq!(history.file_events(&file, wanted).collect::<Vec<_>>(), expected, "{wanted:?}");
+            assert_eq!(StoreFiles(&history).events(&file, wanted).collect::<Vec<_>>(), expected, "{wanted:?}");
         }
     }
 }

@@ -1,0 +1,116 @@
+//! The questions that are put to a history.
+
+use std::path::PathBuf;
+
+use threadline_core::Agent;
+
+use crate::model::{ConversationId, Session};
+
+/// Which conversations to list.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Query {
+    pub(crate) cwd: Option<PathBuf>,
+    pub(crate) agent: Option<Agent>,
+    pub(crate) subagents: bool,
+    pub(crate) worktrees: bool,
+    pub(crate) scan_limit: u64,
+    pub(crate) limit: Option<usize>,
+}
+
+impl Query {
+    /// The size up to which a file is read whole, unless the query says otherwise.
+    pub const DEFAULT_SCAN_LIMIT: u64 = 5 << 20;
+
+    /// The conversations of every directory.
+    pub fn all() -> Query {
+        Query {
+            cwd: None,
+            agent: None,
+            subagents: false,
+            worktrees: false,
+            scan_limit: Query::DEFAULT_SCAN_LIMIT,
+            limit: None,
+        }
+    }
+
+    /// The conversations that belong to `directory`, which need not exist.
+    pub fn in_dir(directory: impl Into<PathBuf>) -> Query {
+        Query { cwd: Some(directory.into()), ..Query::all() }
+    }
+
+    /// Only one agent's.
+    pub fn agent(self, agent: impl Into<Option<Agent>>) -> Query {
+        Query { agent: agent.into(), ..self }
+    }
+
+    /// Whether subagents get rows too.
+    pub fn subagents(self, subagents: bool) -> Query {
+        Query { subagents, ..self }
+    }
+
+    /// Whether the other worktrees of the directory's git repository are listed too: the conversations at the top of
+    /// each, and in the same subfolder of each if the directory is one.
+    pub fn worktrees(self, worktrees: bool) -> Query {
+        Query { worktrees, ..self }
+    }
+
+    /// Reads files of up to `bytes` whole, for exact turns, and larger ones through windows. 0 is the fastest.
+    pub fn scan_limit(self, bytes: u64) -> Query {
+        Query { scan_limit: bytes, ..self }
+    }
+
+    /// Only the newest so many.
+    pub fn limit(self, rows: impl Into<Option<usize>>) -> Query {
+        Query { limit: rows.into(), ..self }
+    }
+}
+
+/// Names one conversation: by its id, a unique prefix of that, or the id of its host's session.
+///
+/// A string converts to one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Selector {
+    pub(crate) id: String,
+    pub(crate) agent: Option<Agent>,
+}
+
+impl Selector {
+    /// The conversation with this id or prefix.
+    pub fn new(id: impl Into<String>) -> Selector {
+        Selector { id: id.into(), agent: None }
+    }
+
+    /// Whether `id` can name a conversation. Such an id is safe as a file name and as a command's argument.
+    pub fn is_valid(id: &str) -> bool {
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
+        id.len() <= 200
+            && id.starts_with(|first: char| first.is_ascii_alphanumeric())
+            && id.bytes().all(is_plain)
+            && !id.contains("..")
+    }
+
+    /// Looks only among one agent's conversations, which is also quicker.
+    pub fn agent(self, agent: impl Into<Option<Agent>>) -> Selector {
+        Selector { agent: agent.into(), ..self }
+    }
+}
+
+impl<S: AsRef<str> + ?Sized> From<&S> for Selector {
+    fn from(id: &S) -> Selector {
+        Selector::new(id.as_ref())
+    }
+}
+
+impl From<&Session> for Selector {
+    fn from(session: &Session) -> Selector {
+        Selector::new(&session.id).agent(session.agent)
+    }
+}
+
+impl From<&ConversationId> for Selector {
+    fn from(conversation: &ConversationId) -> Selector {
+        Selector::new(&conversation.id).agent(conversation.agent)
+    }
+}
