@@ -27,6 +27,7 @@
 //! ```
 
 mod action;
+mod composer;
 mod input;
 mod readiness;
 mod replay;
@@ -34,6 +35,7 @@ mod rules;
 mod screen;
 mod sieve;
 mod status;
+mod submit;
 mod tail;
 mod terminal;
 

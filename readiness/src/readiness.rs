@@ -4,9 +4,11 @@ use serde::{Deserialize, Serialize};
 use threadline_core::{Agent, Result};
 
 use crate::{
-    InputWrite, State, Status, input,
+    State, Status,
+    composer::ComposerView,
     rules::{Phase, Rules},
     status::{not_ready, require_ready},
+    submit::Submission,
     terminal::Terminal,
 };
 
@@ -19,14 +21,6 @@ const TICK_MS: u64 = 100;
 const FRAME_LIMIT_MS: u64 = 1_000;
 /// How long after the first output an unrecognised screen is `starting`.
 const STARTUP_LIMIT_MS: u64 = 30_000;
-/// Agents take an Enter that follows a paste too closely as part of the paste.
-const ENTER_DELAY_MS: u64 = 300;
-/// How much longer Enter waits for a live composer.
-const ENTER_LIMIT_MS: u64 = 3_000;
-/// How often it looks for one.
-const ENTER_RETRY_MS: u64 = 50;
-/// How long after Enter an idle composer is taken for the old screen, unless the agent is seen to react.
-const REACTION_LIMIT_MS: u64 = 3_000;
 /// The longest exit tail.
 const EXIT_TAIL_CHARS: usize = 4_096;
 
@@ -55,16 +49,7 @@ pub struct Readiness {
     /// A session has been seen or signalled.
     started: bool,
     exited: bool,
-    unsent: Option<Unsent>,
-    /// When Enter was pressed, if the screen has not left `ready` since.
-    entered_at: Option<u64>,
-}
-
-/// A prompt that was pasted and has not had its Enter.
-#[derive(Debug)]
-struct Unsent {
-    paste: String,
-    enter_at: u64,
+    pub(crate) submission: Submission,
 }
 
 impl Readiness {
@@ -80,8 +65,7 @@ impl Readiness {
             idle_since: None,
             started: false,
             exited: false,
-            unsent: None,
-            entered_at: None,
+            submission: Submission::default(),
         }
     }
 
@@ -116,7 +100,11 @@ impl Readiness {
 
     /// The status at `at_ms`. Asking changes nothing; ask again after any input, and at its `next_change_at`.
     pub fn status(&self, at_ms: u64) -> Status {
-        let now = at_ms.max(self.last_output_at);
+        let draft = self.composer().is_some_and(|composer| !composer.text.is_empty());
+        Status { draft, ..self.state_at(self.now(at_ms)) }
+    }
+
+    fn state_at(&self, now: u64) -> Status {
         if self.exited {
             return Status::new(State::Unknown, "exited", None);
         }
@@ -142,32 +130,6 @@ impl Readiness {
         Ok(status)
     }
 
-    /// The next step of typing `text` as one prompt: a paste, and later Enter. Make the write, go on feeding output,
-    /// and call again with the same text until [`again_in_ms`](InputWrite::again_in_ms) is `None`.
-    ///
-    /// Control characters other than tabs and line ends are removed, so the text cannot end the paste or press keys.
-    /// Empty text gives only Enter. After Enter the state is `busy` until the agent has reacted.
-    ///
-    /// # Errors
-    ///
-    /// `too-large` for text over 1 MiB. `not-ready` unless the state is `ready`, and if Enter has waited too long for
-    /// a live composer. The paste is then remembered: the same text or none gives only Enter, and any other is refused.
-    pub fn submit(&mut self, text: &str, at_ms: u64) -> Result<InputWrite> {
-        let now = at_ms.max(self.last_output_at);
-        match (input::paste(text)?, &self.unsent) {
-            (Some(paste), None) => {
-                self.require_ready(now)?;
-                self.unsent = Some(Unsent { paste: paste.clone(), enter_at: now.saturating_add(ENTER_DELAY_MS) });
-                Ok(InputWrite { data: paste, again_in_ms: Some(ENTER_DELAY_MS) })
-            }
-            (Some(paste), Some(unsent)) if paste != unsent.paste => {
-                let remedy = "Submit that prompt again, or empty text, to send what the composer holds.";
-                Err(not_ready("an earlier prompt was pasted and not sent", remedy).into())
-            }
-            _ => self.enter(now),
-        }
-    }
-
     /// The last 4,096 characters that a person would see in the terminal, to explain an exit. `None` if it is blank.
     pub fn exit_tail(&self) -> Option<String> {
         let text = self.terminal.text();
@@ -179,22 +141,26 @@ impl Readiness {
         Some(text[start..].to_owned())
     }
 
-    /// Enter, once it can reach nothing but the composer. A frame that is still open may be drawing a dialog.
-    fn enter(&mut self, now: u64) -> Result<InputWrite> {
-        let wait = |ms| Ok(InputWrite { data: String::new(), again_in_ms: Some(ms) });
-        let obstacle = self.require_ready(now).err().or_else(|| {
-            self.terminal.open_frame().map(|_| not_ready("it is drawing a frame", "Submit the prompt again.").into())
-        });
-        let enter_at = self.unsent.as_ref().filter(|_| !self.exited).map(|unsent| unsent.enter_at);
-        match (enter_at, obstacle) {
-            (Some(at), _) if now < at => wait(at - now),
-            (Some(at), Some(_)) if now - at < ENTER_LIMIT_MS => wait(ENTER_RETRY_MS),
-            (_, Some(obstacle)) => Err(obstacle),
-            (_, None) => {
-                (self.unsent, self.entered_at) = (None, Some(now));
-                Ok(InputWrite { data: "\r".to_owned(), again_in_ms: None })
-            }
+    /// The composer in the last finished frame, if there is one. No timer applies.
+    pub(crate) fn composer(&self) -> Option<ComposerView> {
+        if self.exited {
+            return None;
         }
+        Rules::of(self.agent).view(&self.terminal.screen(), self.started)
+    }
+
+    /// The host's time, unless its clock has run backwards.
+    pub(crate) fn now(&self, at_ms: u64) -> u64 {
+        at_ms.max(self.last_output_at)
+    }
+
+    pub(crate) fn has_exited(&self) -> bool {
+        self.exited
+    }
+
+    /// Whether a synchronized frame has started and not ended.
+    pub(crate) fn is_drawing(&self) -> bool {
+        self.terminal.open_frame().is_some()
     }
 
     /// Moves the clock on, first sampling the screen if it stood through a tick.
@@ -213,7 +179,7 @@ impl Readiness {
             _ => Rules::of(self.agent).composer(&screen, self.started).map(|composer| composer.phase),
         };
         self.idle_since = (phase == Some(Phase::Idle)).then(|| self.idle_since.unwrap_or(self.last_output_at));
-        self.entered_at = self.entered_at.filter(|_| phase == Some(Phase::Idle));
+        self.submission.observe(phase);
         self.started = match phase {
             Some(Phase::Working) => true,
             Some(Phase::Loading) => false,
@@ -229,12 +195,7 @@ impl Readiness {
         let Some(status) = Rules::of(self.agent).judge(&self.terminal.screen(), self.started) else {
             return self.unrecognised_status(now);
         };
-        if let Some(limit) = self.entered_at.map(|at| at.saturating_add(REACTION_LIMIT_MS))
-            && status.state == State::Ready
-            && now < limit
-        {
-            return Status::new(State::Busy, "submitted", None).until(limit);
-        }
+        let status = self.submission.amend(status, now);
         let settled_at = self.settled_at().unwrap_or(self.last_output_at.saturating_add(SETTLE_MS));
         if status.state != State::Ready || now >= settled_at {
             return status;

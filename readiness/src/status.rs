@@ -62,13 +62,16 @@ pub struct Status {
     pub reason: Option<BlockedReason>,
     /// What decided.
     pub evidence: Evidence,
+    /// Whether the composer holds text. A placeholder or a suggestion is not a draft.
+    pub draft: bool,
     /// When a timer could next change the state, in milliseconds on the host's clock. Null when only input can.
     pub next_change_at: Option<u64>,
 }
 
 impl Status {
     pub(crate) fn new(state: State, rule: &str, line: Option<String>) -> Status {
-        Status { state, reason: None, evidence: Evidence { rule: rule.to_owned(), line }, next_change_at: None }
+        let evidence = Evidence { rule: rule.to_owned(), line };
+        Status { state, reason: None, evidence, draft: false, next_change_at: None }
     }
 
     /// Notes a running timer. The earliest one is kept.

@@ -8,7 +8,11 @@ mod dialog;
 
 use threadline_core::Agent;
 
-use crate::{State, Status, screen::Screen};
+use crate::{
+    State, Status,
+    composer::{ComposerView, Target},
+    screen::Screen,
+};
 
 /// The longest screen line given as evidence.
 const MAX_EVIDENCE_CHARS: usize = 200;
@@ -64,6 +68,20 @@ impl Rules {
             (Phase::Unconfirmed, None) => Composer { phase: Phase::Idle, ..composer },
             _ => composer,
         })
+    }
+
+    /// The composer with what it holds, if there is one.
+    pub(crate) fn view(&self, screen: &Screen<'_>, started: bool) -> Option<ComposerView> {
+        let phase = self.composer(screen, started)?.phase;
+        // A placeholder lies after the cursor.
+        let first = (0..=screen.cursor_row).rfind(|&row| screen.margin(row) != ' ').unwrap_or(screen.cursor_row);
+        let row_text = |row| {
+            let end = if row == screen.cursor_row { screen.cursor_col } else { screen.cols };
+            let cells: String = (2..end).map(|col| screen.at(row, col)).collect();
+            cells.trim_end().to_owned()
+        };
+        let rows: Vec<String> = (first..=screen.cursor_row).map(row_text).collect();
+        Some(ComposerView { phase, text: rows.join("\n"), completing: false, target: Target::MainAgent })
     }
 
     /// The status that the screen shows, before any timer. `None` when it is not recognised.

@@ -13,7 +13,7 @@ fn a_composer_settles_when_the_status_says() {
     assert_eq!(label_at(&readiness, 199), "starting");
     assert_eq!(
         json!(readiness.status(200)),
-        json!({"state": "ready", "reason": null, "evidence": {"rule": "composer", "line": "›"}, "nextChangeAt": null})
+        json!({"state": "ready", "reason": null, "evidence": {"rule": "composer", "line": "›"}, "draft": false, "nextChangeAt": null})
     );
 }
 
