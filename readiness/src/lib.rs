@@ -38,10 +38,11 @@ mod status;
 mod submit;
 mod tail;
 mod terminal;
+mod turn;
 
 pub use action::{DeploymentState, HostAction, HostFacts};
 pub use input::InputWrite;
 pub use readiness::{HostSignal, Readiness};
-pub use replay::{Replay, StateChange, replay};
+pub use replay::{EvidenceChange, Replay, StateChange, replay};
 pub use status::{BlockedReason, Evidence, State, Status};
 pub use tail::judge_tail;

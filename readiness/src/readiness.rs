@@ -5,11 +5,12 @@ use threadline_core::{Agent, Result};
 
 use crate::{
     State, Status,
-    composer::ComposerView,
+    composer::{ComposerView, Target},
     rules::{Phase, Rules},
     status::{not_ready, require_ready},
     submit::Submission,
     terminal::Terminal,
+    turn::{Progress, Turn},
 };
 
 /// How long an idle composer must stand before it is `ready`. Agents show one for a moment between other states.
@@ -21,6 +22,8 @@ const TICK_MS: u64 = 100;
 const FRAME_LIMIT_MS: u64 = 1_000;
 /// How long after the first output an unrecognised screen is `starting`.
 const STARTUP_LIMIT_MS: u64 = 30_000;
+/// The rule for an idle composer under a conversation that may still be growing.
+pub(crate) const GROWING: &str = "conversation-growing";
 /// The longest exit tail.
 const EXIT_TAIL_CHARS: usize = 4_096;
 
@@ -46,6 +49,7 @@ pub struct Readiness {
     last_output_at: u64,
     /// Since when every sample has shown an idle composer.
     idle_since: Option<u64>,
+    turn: Turn,
     /// A session has been seen or signalled.
     started: bool,
     exited: bool,
@@ -63,6 +67,7 @@ impl Readiness {
             first_output_at: None,
             last_output_at: 0,
             idle_since: None,
+            turn: Turn::default(),
             started: false,
             exited: false,
             submission: Submission::default(),
@@ -100,11 +105,7 @@ impl Readiness {
 
     /// The status at `at_ms`. Asking changes nothing; ask again after any input, and at its `next_change_at`.
     pub fn status(&self, at_ms: u64) -> Status {
-        let draft = self.composer().is_some_and(|composer| !composer.text.is_empty());
-        Status { draft, ..self.state_at(self.now(at_ms)) }
-    }
-
-    fn state_at(&self, now: u64) -> Status {
+        let now = self.now(at_ms);
         if self.exited {
             return Status::new(State::Unknown, "exited", None);
         }
@@ -174,10 +175,16 @@ impl Readiness {
     fn sample(&mut self, at_ms: u64) {
         let screen = self.terminal.screen();
         // Most output is a turn's animation, which need not be read.
-        let phase = match screen.announced.working() {
-            Some(_) if self.started => Some(Phase::Working),
-            _ => Rules::of(self.agent).composer(&screen, self.started).map(|composer| composer.phase),
+        let (phase, progress) = if self.started && screen.announced.working().is_some() {
+            (Some(Phase::Working), Progress::Running)
+        } else {
+            let rules = Rules::of(self.agent);
+            let composer =
+                rules.composer(&screen, self.started).filter(|composer| composer.target == Target::MainAgent);
+            let progress = composer.as_ref().map_or(Progress::Covered, |composer| rules.progress(&screen, composer));
+            (composer.map(|composer| composer.phase), progress)
         };
+        self.turn = self.turn.after(progress, self.last_output_at, self.started);
         self.idle_since = (phase == Some(Phase::Idle)).then(|| self.idle_since.unwrap_or(self.last_output_at));
         self.submission.observe(phase);
         self.started = match phase {
@@ -192,16 +199,31 @@ impl Readiness {
     }
 
     fn finished_frame_status(&self, now: u64) -> Status {
-        let Some(status) = Rules::of(self.agent).judge(&self.terminal.screen(), self.started) else {
-            return self.unrecognised_status(now);
+        let (rules, screen) = (Rules::of(self.agent), self.terminal.screen());
+        let Some(composer) = rules.composer(&screen, self.started) else {
+            return rules.judge_dialog(&screen).unwrap_or_else(|| self.unrecognised_status(now));
         };
-        let status = self.submission.amend(status, now);
+        let Some(status) = rules.judge_composer(&screen, &composer) else { return self.unrecognised_status(now) };
+        let draft = status.draft;
+        let mut status = self.submission.amend(status, now);
+        if status.state == State::Ready {
+            status = self.settle(status, rules.progress(&screen, &composer), now);
+        }
+        Status { draft, ..status }
+    }
+
+    /// Holds `ready` back until the composer and the conversation have both stood for long enough.
+    fn settle(&self, ready: Status, progress: Progress, now: u64) -> Status {
+        let turn = self.turn.after(progress, self.last_output_at, self.started);
+        if let Some(quiet_at) = turn.quiet_at().filter(|&quiet_at| now < quiet_at) {
+            return Status::new(State::Busy, GROWING, None).until(quiet_at);
+        }
         let settled_at = self.settled_at().unwrap_or(self.last_output_at.saturating_add(SETTLE_MS));
-        if status.state != State::Ready || now >= settled_at {
-            return status;
+        if now >= settled_at {
+            return ready;
         }
         let state = if self.started { State::Busy } else { State::Starting };
-        Status::new(state, "settling", status.evidence.line).until(settled_at)
+        Status::new(state, "settling", ready.evidence.line).until(settled_at)
     }
 
     fn unrecognised_status(&self, now: u64) -> Status {

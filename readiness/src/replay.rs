@@ -1,4 +1,5 @@
-//! Replays an [asciicast v2](https://docs.asciinema.org/manual/asciicast/v2/) recording.
+//! Replays an asciicast recording, [v2](https://docs.asciinema.org/manual/asciicast/v2/) or
+//! [v3](https://docs.asciinema.org/manual/asciicast/v3/).
 
 use std::{
     fmt::Display,
@@ -8,7 +9,10 @@ use std::{
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use threadline_core::{Agent, Code, Error, Finding, Result};
 
-use crate::{BlockedReason, Evidence, Readiness, State, Status};
+use crate::{
+    BlockedReason, Evidence, Readiness, State, Status,
+    readiness::{GROWING, SETTLE_MS},
+};
 
 const MAX_LINE_BYTES: u64 = 16 << 20;
 const MAX_CHANGES: usize = 100_000;
@@ -36,16 +40,47 @@ pub struct StateChange {
     pub reason: Option<BlockedReason>,
     /// What decided.
     pub evidence: Evidence,
+    /// What decided later, while the state and its reason stayed the same.
+    pub later: Vec<EvidenceChange>,
 }
 
-/// Lists each change of state in an asciicast v2 recording, including those that timers cause.
+/// A moment at which other evidence came into force for the same state.
+///
+/// While the state is `ready` or `busy` only another rule counts, since the line changes with every key and frame.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct EvidenceChange {
+    /// Seconds from the start of the recording, to the millisecond.
+    pub at: f64,
+    /// What decided from then on.
+    pub evidence: Evidence,
+}
+
+impl StateChange {
+    /// Notes the evidence that is in force at `at`. Evidence that lasted no time is dropped.
+    fn note(&mut self, at: f64, evidence: &Evidence) {
+        if self.at == at {
+            self.evidence = evidence.clone();
+            return;
+        }
+        self.later.pop_if(|last| last.at == at);
+        let last = self.later.last().map_or(&self.evidence, |last| &last.evidence);
+        let line_counts = !matches!(self.state, State::Ready | State::Busy);
+        if last.rule != evidence.rule || line_counts && last.line != evidence.line {
+            self.later.push(EvidenceChange { at, evidence: evidence.clone() });
+        }
+    }
+}
+
+/// Lists each change of state in an asciicast v2 or v3 recording, including those that timers cause.
 ///
 /// Output and resize events are followed; any other only moves the clock. A composer on the last screen is given time
-/// to settle. A byte order mark, CRLF line ends, blank lines and a missing final line end change nothing.
+/// to settle. A byte order mark, CRLF line ends, blank lines, comments and a missing final line end change nothing.
 ///
 /// # Errors
 ///
-/// Each names the line and its byte offset: `damaged` if it is not asciicast v2, `unreadable` if reading fails, and
+/// Each names the line and its byte offset: `damaged` if it is not asciicast, `unreadable` if reading fails, and
 /// `too-large` for a line over 16 MiB or more than 100,000 changes.
 ///
 /// ```
@@ -61,14 +96,19 @@ pub struct StateChange {
 pub fn replay(cast: impl BufRead, agent: Agent) -> Result<Replay> {
     let mut lines = Lines { cast, line: Vec::new(), number: 0, offset: 0 };
     let header: Header = lines.next(HEADER)?.ok_or_else(|| lines.damaged(HEADER, "the recording is empty"))?;
-    if header.version != 2 {
-        return Err(lines.damaged(HEADER, format_args!("this is version {}", header.version)));
-    }
-    let mut player = Player::new(Readiness::new(agent, header.width, header.height));
-    while let Some((seconds, kind, data)) = lines.next::<(f64, String, String)>(EVENT)? {
-        if seconds < 0.0 {
+    let (cols, rows) = match (header.version, header.term) {
+        (2, _) => (header.width, header.height),
+        (3, term) => (term.cols, term.rows),
+        (version, _) => return Err(lines.damaged(HEADER, format_args!("this is version {version}"))),
+    };
+    let mut player = Player::new(Readiness::new(agent, cols, rows));
+    let mut seconds = 0.0;
+    while let Some((time, kind, data)) = lines.next::<(f64, String, String)>(EVENT)? {
+        if time < 0.0 {
             return Err(lines.damaged(EVENT, "the time is negative"));
         }
+        // Version 3 gives the time since the previous event.
+        seconds = if header.version == 3 { seconds + time } else { time };
         player.wait_until((seconds * 1000.0).round() as u64);
         match kind.as_str() {
             "o" => player.readiness.feed(data.as_bytes(), player.now),
@@ -79,14 +119,14 @@ pub fn replay(cast: impl BufRead, agent: Agent) -> Result<Replay> {
             _ => continue,
         }
         player.look();
-        if player.changes.len() > MAX_CHANGES {
-            return Err(lines.error(Code::TooLarge, format_args!("over {MAX_CHANGES} changes of state"), SHORTEN));
+        if player.count > MAX_CHANGES {
+            return Err(lines.error(Code::TooLarge, format_args!("over {MAX_CHANGES} changes"), SHORTEN));
         }
     }
     Ok(player.finish())
 }
 
-const HEADER: &str = "an asciicast v2 header";
+const HEADER: &str = "an asciicast header";
 const EVENT: &str = "an event, [seconds, kind, data]";
 const SHORTEN: &str = "Replay a shorter recording.";
 
@@ -98,6 +138,16 @@ struct Header {
     width: u32,
     #[serde(default)]
     height: u32,
+    #[serde(default)]
+    term: Term,
+}
+
+/// Where version 3 keeps the size.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Term {
+    cols: u32,
+    rows: u32,
 }
 
 fn size(data: &str) -> Option<(u32, u32)> {
@@ -128,7 +178,7 @@ impl<R: BufRead> Lines<R> {
                 Err(error) => return Err(self.error(Code::Unreadable, error, "Check that it is a readable file.")),
             }
             let json = self.line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&self.line).trim_ascii();
-            if !json.is_empty() {
+            if !json.is_empty() && !json.starts_with(b"#") {
                 return serde_json::from_slice(json).map(Some).map_err(|error| {
                     // The parser counts lines within this one.
                     self.damaged(expected, error.to_string().replace(" at line 1 column ", " at column "))
@@ -138,7 +188,7 @@ impl<R: BufRead> Lines<R> {
     }
 
     fn damaged(&self, expected: &str, problem: impl Display) -> Error {
-        let remedy = "Give a recording in asciicast v2 format, or correct that line.";
+        let remedy = "Give a recording in asciicast v2 or v3 format, or correct that line.";
         self.error(Code::Damaged, format_args!("expected {expected}: {problem}"), remedy)
     }
 
@@ -156,11 +206,13 @@ struct Player {
     now: u64,
     status: Status,
     changes: Vec<StateChange>,
+    /// How many changes of state or evidence have been noted.
+    count: usize,
 }
 
 impl Player {
     fn new(readiness: Readiness) -> Player {
-        let mut player = Player { status: readiness.status(0), readiness, now: 0, changes: Vec::new() };
+        let mut player = Player { status: readiness.status(0), readiness, now: 0, changes: Vec::new(), count: 0 };
         player.look();
         player
     }
@@ -178,13 +230,28 @@ impl Player {
         let (at, Status { state, reason, evidence, .. }) = (self.now as f64 / 1000.0, &self.status);
         // A state that lasted no time depends on how the output was split, so it is not a change.
         self.changes.pop_if(|last| last.at == at && (last.state, last.reason) != (*state, *reason));
-        if self.changes.last().is_none_or(|last| (last.state, last.reason) != (*state, *reason)) {
-            self.changes.push(StateChange { at, state: *state, reason: *reason, evidence: evidence.clone() });
+        match self.changes.last_mut().filter(|last| (last.state, last.reason) == (*state, *reason)) {
+            Some(last) => {
+                let known = last.later.len();
+                last.note(at, evidence);
+                self.count += usize::from(last.later.len() > known);
+            }
+            None => {
+                if let Some(last) = self.changes.last_mut() {
+                    last.later.pop_if(|later| later.at == at);
+                }
+                let evidence = evidence.clone();
+                self.changes.push(StateChange { at, state: *state, reason: *reason, evidence, later: Vec::new() });
+                self.count += 1;
+            }
         }
     }
 
     fn finish(mut self) -> Replay {
-        self.wait_until(self.now.saturating_add(crate::readiness::SETTLE_MS));
+        self.wait_until(self.now.saturating_add(SETTLE_MS));
+        if let Some(quiet_at) = self.status.next_change_at.filter(|_| self.status.evidence.rule == GROWING) {
+            self.wait_until(quiet_at);
+        }
         Replay { changes: self.changes }
     }
 }

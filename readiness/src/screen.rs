@@ -1,8 +1,8 @@
 //! What the rules can see of a terminal. Cells are read on demand, since most rules need only a few.
 
-use crate::BlockedReason;
+use crate::{BlockedReason, sieve::Sieve};
 
-const MAX_FOOTER_ROWS: usize = 12;
+const MAX_FOOTER_ROWS: usize = 24;
 
 /// An agent's own report of its state (OSC 7501).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,6 +21,8 @@ pub(crate) struct Announced {
     pub(crate) activity: Activity,
     /// A progress bar (OSC 9;4) is running.
     pub(crate) progress: bool,
+    /// Work has been announced at some time, so the lack of an announcement means rest.
+    pub(crate) is_reliable: bool,
 }
 
 impl Announced {
@@ -55,10 +57,12 @@ pub(crate) struct Screen<'a> {
     pub(crate) cursor_visible: bool,
     /// Bracketed paste was switched off, which agents do when they give the terminal up.
     pub(crate) released: bool,
+    /// The output uses styles, so text that is not dim was not meant to be.
+    pub(crate) styled: bool,
 }
 
 impl<'a> Screen<'a> {
-    pub(crate) fn new(grid: &'a vt100::Screen, announced: &'a Announced, saw_paste_mode: bool) -> Screen<'a> {
+    pub(crate) fn new(grid: &'a vt100::Screen, announced: &'a Announced, sieve: &Sieve) -> Screen<'a> {
         let ((rows, cols), (cursor_row, cursor_col)) = (grid.size(), grid.cursor_position());
         Screen {
             grid,
@@ -68,7 +72,8 @@ impl<'a> Screen<'a> {
             cursor_row,
             cursor_col,
             cursor_visible: !grid.hide_cursor(),
-            released: saw_paste_mode && !grid.bracketed_paste(),
+            released: sieve.saw_paste_mode() && !grid.bracketed_paste(),
+            styled: sieve.saw_style(),
         }
     }
 
@@ -76,6 +81,23 @@ impl<'a> Screen<'a> {
     pub(crate) fn at(&self, row: u16, col: u16) -> char {
         let cell = self.grid.cell(row, col).filter(|cell| cell.has_contents());
         cell.and_then(|cell| cell.contents().chars().next()).filter(|c| !c.is_whitespace()).unwrap_or(' ')
+    }
+
+    pub(crate) fn is_dim(&self, row: u16, col: u16) -> bool {
+        self.grid.cell(row, col).is_some_and(vt100::Cell::dim)
+    }
+
+    /// A cell's whole text: a space if it is blank, and nothing if it is the second half of a wide character.
+    pub(crate) fn cell_text(&self, row: u16, col: u16) -> &'a str {
+        match self.grid.cell(row, col) {
+            Some(cell) if cell.is_wide_continuation() => "",
+            Some(cell) if self.at(row, col) != ' ' => cell.contents(),
+            _ => " ",
+        }
+    }
+
+    pub(crate) fn is_blank(&self, row: u16) -> bool {
+        (0..self.cols).all(|col| self.at(row, col) == ' ')
     }
 
     /// The character in a row's first column. Agents keep that column for their own marks and indent what they quote.

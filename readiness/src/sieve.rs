@@ -1,8 +1,9 @@
 //! Decides which bytes reach the emulator, and when.
 //!
 //! The sieve holds a synchronized frame back until it ends, so the emulator always shows a finished one. It drops
-//! colours, which no rule reads and which are over a quarter of the output, and it bounds the sequences that would
-//! cost the emulator unbounded memory or time. What it lets through does not depend on how the input was split.
+//! colours and all styles but dim, which no rule reads and which are over a quarter of the output, and it bounds the
+//! sequences that would cost the emulator unbounded memory or time. What it lets through does not depend on how the
+//! input was split.
 
 const BEL: u8 = 0x07;
 const CAN: u8 = 0x18;
@@ -45,6 +46,9 @@ pub(crate) struct Sieve {
     sequence: usize,
     frame: Option<OpenFrame>,
     saw_paste_mode: bool,
+    saw_style: bool,
+    /// The emulator was last told to draw dim text.
+    dim: bool,
 }
 
 impl Sieve {
@@ -55,6 +59,11 @@ impl Sieve {
     /// Whether bracketed paste was ever switched. Some Windows consoles never pass the switch on.
     pub(crate) fn saw_paste_mode(&self) -> bool {
         self.saw_paste_mode
+    }
+
+    /// Whether a colour or a style was ever set.
+    pub(crate) fn saw_style(&self) -> bool {
+        self.saw_style
     }
 
     /// Stops waiting for the end of the open frame.
@@ -139,8 +148,12 @@ impl Sieve {
     fn end_control(&mut self, last: u8, at_ms: u64) {
         self.within = Within::Text;
         let sequence = &self.held[self.sequence..];
-        if last == b'm' || sequence.len() >= MAX_SEQUENCE_BYTES {
+        if sequence.len() >= MAX_SEQUENCE_BYTES {
             self.held.truncate(self.sequence);
+            return;
+        }
+        if last == b'm' {
+            self.end_style();
             return;
         }
         if last == b'b' && sequence.len() >= MAX_REPEAT.len() {
@@ -163,11 +176,48 @@ impl Sieve {
         self.held.push(last);
     }
 
+    /// Replaces a style sequence with what it does to dimness, which is usually nothing.
+    fn end_style(&mut self) {
+        let parameters = &self.held[self.sequence + 2..];
+        let is_private = parameters.first().is_some_and(|first| *first > b';');
+        let dim = sets_dim(parameters);
+        self.held.truncate(self.sequence);
+        if is_private {
+            return;
+        }
+        self.saw_style = true;
+        match dim {
+            Some(true) => self.held.extend_from_slice(b"\x1b[2m"),
+            Some(false) if self.dim => self.held.extend_from_slice(b"\x1b[m"),
+            _ => {}
+        }
+        self.dim = dim.unwrap_or(self.dim);
+    }
+
     fn spill_large_frame(&mut self) {
         if let Some(frame) = &mut self.frame {
             frame.spilled |= self.held.len() - frame.start > MAX_FRAME_BYTES;
         }
     }
+}
+
+/// Whether the parameters of a style sequence switch dim text on or off. `None` if they leave it as it is.
+fn sets_dim(parameters: &[u8]) -> Option<bool> {
+    let mut dim = None;
+    let mut parameters = parameters.split(|&byte| byte == b';');
+    while let Some(parameter) = parameters.next() {
+        match parameter {
+            b"2" => dim = Some(true),
+            b"" | b"0" | b"00" | b"22" => dim = Some(false),
+            // A colour is `2;red;green;blue` or `5;index`.
+            b"38" | b"48" | b"58" => {
+                let last = if matches!(parameters.next(), Some(b"2")) { 2 } else { 0 };
+                parameters.nth(last);
+            }
+            _ => {}
+        }
+    }
+    dim
 }
 
 /// Puts a zero-width space in place of each U+FE0F. vt100 0.18 panics when one widens a character in the last column.

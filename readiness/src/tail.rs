@@ -43,12 +43,12 @@ pub fn judge_tail(agent: Agent, tail: &[u8]) -> Status {
 /// Judges what is drawn from `start` on. Modes and titles count wherever they are.
 fn judge_from(agent: Agent, tail: &[u8], start: usize) -> Status {
     let mut terminal = Terminal::new(COLS, ROWS);
-    // Claude Code hides the cursor once, at the start. Codex shows or hides it with every frame.
-    let cursor = if agent == Agent::ClaudeCode { HIDE_CURSOR } else { b"" };
+    let rules = Rules::of(agent);
+    let cursor = if rules.hides_cursor_once { HIDE_CURSOR } else { b"" };
     for bytes in [cursor, ORIGIN, &tail[..start], CLEAR, &tail[start..]] {
         terminal.feed(bytes, 0);
     }
-    let (rules, screen) = (Rules::of(agent), terminal.screen());
+    let screen = terminal.screen();
     match rules.judge(&screen, false).or_else(|| rules.judge_wording(&screen)) {
         Some(status) if status.state == State::Ready && terminal.open_frame().is_some() => {
             Status::new(State::Unknown, "unfinished-frame", None)

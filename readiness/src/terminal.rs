@@ -53,7 +53,7 @@ impl Terminal {
 
     /// The last finished frame.
     pub(crate) fn screen(&self) -> Screen<'_> {
-        Screen::new(self.emulator.screen(), self.emulator.callbacks(), self.sieve.saw_paste_mode())
+        Screen::new(self.emulator.screen(), self.emulator.callbacks(), &self.sieve)
     }
 
     /// The lines above the screen and on it, with wrapped ones joined.
@@ -97,6 +97,7 @@ impl vt100::Callbacks for Announced {
     fn set_window_title(&mut self, _: &mut vt100::Screen, title: &[u8]) {
         self.title.clear();
         self.title.push_str(&String::from_utf8_lossy(title));
+        self.is_reliable |= self.working().is_some();
     }
 
     fn unhandled_osc(&mut self, screen: &mut vt100::Screen, params: &[&[u8]]) {
@@ -116,5 +117,6 @@ impl vt100::Callbacks for Announced {
             }
             _ => {}
         }
+        self.is_reliable |= self.working().is_some();
     }
 }

@@ -15,7 +15,7 @@ use crate::{Agent, Result, readiness};
 
 #[derive(Debug, Args)]
 pub(super) struct Replay {
-    /// A recording in asciicast v2 format
+    /// A recording in asciicast v2 or v3 format
     #[arg(value_name = "FILE.cast")]
     file: PathBuf,
     /// The agent that it shows
@@ -33,6 +33,9 @@ impl Replay {
                 let reason = change.reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
                 let (at, state) = (format!("{:.3}", change.at), format!("{}{reason}", change.state));
                 table.add([at, state, change.evidence.to_string()].map(cell));
+                for later in &change.later {
+                    table.add([format!("{:.3}", later.at), String::new(), later.evidence.to_string()].map(cell));
+                }
             }
             table.print(console)
         })?;

@@ -7,20 +7,30 @@
 //! ────────────────────────────────
 //!   ? for shortcuts                   the footer, always indented
 //! ```
+//!
+//! The screen-reader mode has no rules and no marks. Its last rows are the footer and then `$`, with the draft.
 
-use super::{Composer, Phase, Rules, dialog, offers_interrupt};
+use super::{Composer, Phase, Rules, dialog, is_turn_summary, offers_interrupt, starts_with_duration};
 use crate::{
     BlockedReason::{Auth, FirstRun, Other, Permission, Trust},
+    composer::{Field, Target},
     screen::Screen,
 };
 
 pub(super) static RULES: Rules = Rules {
     composer,
+    completing,
+    shows_rest,
+    hides_hint,
+    is_placeholder: |text| ["Try \"", "Press up to edit", "Message @"].iter().any(|start| text.starts_with(start)),
+    panel,
     bounds_dialog: |screen, row| matches!(screen.margin(row), '─' | '▔' | '╭' | '●' | '⏺' | '>' | '❯'),
     hidden_cursor_blocks: false,
+    hides_cursor_once: true,
     // Dialogs that show a command, a plan, a question or a title come first, because those can say anything.
     wording: &[
         (Other, &["type something", "chat about this", "☐", "resume session", "select model", "to search"]),
+        (Other, &["for more help:", "session id:", "showing detailed transcript"]),
         (Permission, &["to proceed?", "don't ask again", "tell claude what", "do you want to make", "ready to code?"]),
         (FirstRun, &["security notes", "make mistakes", "only use it with code", "terminal setup"]),
         (FirstRun, &["text style", "dark mode", "light mode", "function greet()", "syntax highlighting"]),
@@ -37,54 +47,251 @@ pub(super) static RULES: Rules = Rules {
 const SPINNER: [char; 7] = ['·', '✢', '✳', '✶', '✻', '✽', '*'];
 /// What starts a reply or a tool call, on macOS and elsewhere.
 const REPLY: [char; 2] = ['⏺', '●'];
+/// What starts a prompt, in the composer and in the conversation. `!` starts a shell command, and `#` a memory.
+const PROMPT: [char; 4] = ['❯', '>', '!', '#'];
+/// What starts an error that ended a turn, and the last row of the banner that opens a session.
+const AT_REST: [char; 3] = ['∷', '▝', '╰'];
+/// The prompt of the screen-reader mode.
+const PLAIN_PROMPT: char = '$';
+/// How many rows above the composer are searched for an entry of a completion list. Descriptions wrap.
+const LIST_ROWS: usize = 4;
 
 fn composer(screen: &Screen<'_>) -> Option<Composer> {
-    // The lowest thing in the margin must be the composer. Anything under it is a dialog or a shell.
-    let bottom = (0..screen.rows).rfind(|&row| screen.margin(row) != ' ' && !is_spilled_text(screen, row))?;
-    let (top, prompt_col) = match screen.margin(bottom) {
-        '─' => ((0..bottom).rfind(|&row| screen.margin(row) == '─')?, 0),
-        '╰' => ((0..bottom).rfind(|&row| screen.margin(row) != '│').filter(|&row| screen.margin(row) == '╭')?, 2),
-        _ => return None,
-    };
-    let row = top + 1;
-    let has_prompt = matches!(screen.at(row, prompt_col), '❯' | '>') && screen.at(row, prompt_col + 1) == ' ';
-    if !has_prompt || screen.end(top) != screen.end(bottom) {
-        return None;
-    }
-
-    // The cursor is either in the composer, or hidden and not on another pointer.
-    let on_pointer = screen.at(screen.cursor_row, screen.cursor_col) == '❯';
-    if !(row..bottom).contains(&screen.cursor_row) && (screen.cursor_visible || on_pointer) {
-        return None;
-    }
-
-    let mut working = None;
-    for (row, line) in screen.footer(bottom) {
-        if dialog::takes_keys(&line) {
-            return None;
-        }
-        if offers_interrupt(&line) {
-            working = Some(Composer { phase: Phase::Working, rule: "interrupt-hint", row });
-        }
-    }
-    working.or_else(|| spinner(screen, top)).or(Some(Composer { phase: Phase::Idle, rule: "composer", row }))
+    ruled_composer(screen).or_else(|| plain_composer(screen))
 }
 
-/// Whether a row is in the margin only because a long line of the footer wrapped.
+fn ruled_composer(screen: &Screen<'_>) -> Option<Composer> {
+    let field = field_with_cursor(screen).or_else(|| field_without_cursor(screen))?;
+    let row = field.rows.start;
+    let prompt = screen.at(row, field.cols.start - 2);
+    let footer = footer(screen, &field);
+    // The row above the upper rule is blank or holds a passing notice.
+    let composer = Composer::idle(field, row.saturating_sub(2));
+
+    if let Some((row, _)) = footer.iter().find(|(_, line)| is_history_search(line)) {
+        return Some(composer.addressed_to(Target::HistorySearch, "history-search", *row));
+    }
+    // A custom status line can say anything. While the cursor is in the composer, only the line under it counts.
+    let has_cursor = composer.field.has_cursor(screen);
+    let skipped = if has_cursor { footer.len().saturating_sub(1) } else { 0 };
+    if footer[skipped..].iter().any(|(_, line)| dialog::takes_keys(line)) {
+        return None;
+    }
+    if screen.cursor_col > 0 && is_in_footer_field(screen, &footer) {
+        return Some(composer.addressed_to(Target::Other, "cursor-elsewhere", screen.cursor_row));
+    }
+
+    let hint = footer.iter().rfind(|(_, line)| offers_interrupt(line));
+    let composer = match (hint, spinner(screen, &composer)) {
+        (Some((row, _)), _) => composer.in_phase(Phase::Working, "interrupt-hint", *row),
+        (None, Some(row)) => composer.in_phase(Phase::Working, "spinner", row),
+        (None, None) => composer,
+    };
+    Some(match prompt {
+        '!' => composer.addressed_to(Target::Shell, "shell-mode", row),
+        '#' => composer.addressed_to(Target::Other, "memory-mode", row),
+        _ if is_subagent_view(screen, &composer.field, &footer) => {
+            composer.addressed_to(Target::Subagent, "subagent-view", row)
+        }
+        _ => composer,
+    })
+}
+
+/// The composer that the cursor is in. What lies under it, such as a multiplexer's status bar, does not matter.
+fn field_with_cursor(screen: &Screen<'_>) -> Option<Field> {
+    let bottom = (screen.cursor_row + 1..screen.rows).find(|&row| matches!(screen.margin(row), '─' | '╰'))?;
+    field_above(screen, bottom).filter(|field| field.has_cursor(screen))
+}
+
+/// The composer of the versions that hide the cursor and park it under what they draw.
+fn field_without_cursor(screen: &Screen<'_>) -> Option<Field> {
+    if screen.cursor_visible || screen.at(screen.cursor_row, screen.cursor_col) == '❯' {
+        return None;
+    }
+    // The lowest thing in the margin must be the composer. Anything under it is a dialog or a shell, unless it is
+    // also under the parked cursor, where only a multiplexer draws.
+    let lowest_above = |end: u16| (0..end).rfind(|&row| screen.margin(row) != ' ' && !is_spilled_text(screen, row));
+    let is_parked = screen.cursor_col == 0 && screen.margin(screen.cursor_row) == ' ';
+    let above_cursor = lowest_above(screen.cursor_row).filter(|_| is_parked);
+    [lowest_above(screen.rows), above_cursor].into_iter().flatten().find_map(|bottom| field_above(screen, bottom))
+}
+
+/// The composer whose lower edge is this row.
+fn field_above(screen: &Screen<'_>, bottom: u16) -> Option<Field> {
+    let end = screen.end(bottom)?;
+    // A session's name can fill the upper rule, all but its last column.
+    let is_upper_rule = |row| screen.end(row) == Some(end) && (screen.margin(row) == '─' || screen.at(row, end) == '─');
+    let (row, cols) = match screen.margin(bottom) {
+        '─' => {
+            let mut rows = (1..bottom).rev().take_while(|&row| screen.margin(row) != '─');
+            (rows.find(|&row| screen.margin(row) != ' ' && is_upper_rule(row - 1))?, 2..end + 1)
+        }
+        '╰' => {
+            let top = (0..bottom).rfind(|&row| screen.margin(row) != '│')?;
+            if screen.margin(top) != '╭' || screen.end(top) != Some(end) {
+                return None;
+            }
+            (top + 1, 4..end)
+        }
+        _ => return None,
+    };
+    let has_prompt = PROMPT.contains(&screen.at(row, cols.start - 2)) && screen.at(row, cols.start - 1) == ' ';
+    has_prompt.then_some(Field { rows: row..bottom, cols })
+}
+
+/// Whether a row is in the margin only because a long line wrapped.
 fn is_spilled_text(screen: &Screen<'_>, row: u16) -> bool {
     screen.continues(row) && !matches!(screen.margin(row), '─' | '╰') && !matches!(screen.margin(row - 1), '─' | '╰')
 }
 
-/// The nearest mark above the composer, if it is a spinner. Tips, to-do lists, queued prompts and the spinner's own
-/// wrapped text may lie between.
-fn spinner(screen: &Screen<'_>, top: u16) -> Option<Composer> {
-    let row = (0..top).rfind(|&row| matches!(screen.margin(row), c if SPINNER.contains(&c) || REPLY.contains(&c)))?;
-    if !SPINNER.contains(&screen.margin(row)) {
+/// The lines of the footer, without a multiplexer's bars.
+fn footer(screen: &Screen<'_>, field: &Field) -> Vec<(u16, String)> {
+    if is_plain(screen, field) {
+        return vec![(field.rows.start - 1, screen.text(field.rows.start - 1))];
+    }
+    let is_indented = |row| screen.margin(row) == ' ' || is_spilled_text(screen, row) && row + 1 < screen.rows;
+    let rows = screen.footer(field.rows.end).take_while(|(row, _)| is_indented(*row));
+    rows.filter(|(_, line)| !line.is_empty()).collect()
+}
+
+fn is_history_search(line: &str) -> bool {
+    line.starts_with("search prompts:") || line.starts_with("no matching prompt:")
+}
+
+/// Whether the cursor is in a labelled text field in the footer.
+fn is_in_footer_field(screen: &Screen<'_>, footer: &[(u16, String)]) -> bool {
+    let is_in_footer = footer.iter().any(|(row, _)| *row == screen.cursor_row);
+    is_in_footer && (0..screen.cursor_col).any(|col| screen.at(screen.cursor_row, col) == ':')
+}
+
+/// Whether the placeholder names a subagent, or the footer's list of agents has another than `main` selected.
+fn is_subagent_view(screen: &Screen<'_>, field: &Field, footer: &[(u16, String)]) -> bool {
+    let names_subagent = field.has_cursor_at_start(screen) && screen.text(field.rows.start).contains(" Message @");
+    names_subagent || footer.iter().any(|(_, line)| line.trim_start_matches(['❯', ' ']).starts_with("◯ main"))
+}
+
+/// The composer of the screen-reader mode. Only the footer above it tells it from a shell's prompt.
+fn plain_composer(screen: &Screen<'_>) -> Option<Composer> {
+    let row = (1..=screen.cursor_row).rfind(|&row| screen.margin(row) != ' ' && !screen.continues(row))?;
+    if screen.margin(row) != PLAIN_PROMPT || screen.at(row, 1) != ' ' || !screen.cursor_visible {
         return None;
     }
-    let line = format!("{} {}", screen.text(row), screen.text(row + 1));
-    // Two things look alike and stay on the screen: `✻ Worked for 5s`, perhaps cut short, and a thought's heading.
-    let is_past = |label: &str| label.split(" for ").skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-    let ongoing = line.split_once('…').is_some_and(|(label, _)| !is_past(label) && !label.ends_with(" Thinking"));
-    (ongoing || offers_interrupt(&line)).then_some(Composer { phase: Phase::Working, rule: "spinner", row })
+    let footer = screen.text(row - 1);
+    let names_mode = ["mode on", "edits on", "permissions on", "ask on"].iter().any(|mode| footer.contains(mode));
+    if !names_mode || screen.margin(row - 1) == PLAIN_PROMPT {
+        return None;
+    }
+    let composer = Composer::idle(Field { rows: row..screen.cursor_row + 1, cols: 2..screen.cols }, row - 1);
+    let above = row.saturating_sub(2);
+    Some(if is_history_search(&footer) {
+        composer.addressed_to(Target::HistorySearch, "history-search", row - 1)
+    } else if offers_interrupt(&footer) {
+        composer.in_phase(Phase::Working, "interrupt-hint", row - 1)
+    } else if is_spinner_label(&screen.text(above)) {
+        composer.in_phase(Phase::Working, "spinner", above)
+    } else {
+        composer
+    })
+}
+
+fn is_plain(screen: &Screen<'_>, field: &Field) -> bool {
+    screen.margin(field.rows.start) == PLAIN_PROMPT
+}
+
+/// The rows that start an item of the conversation, last first, each with its mark.
+fn marks(screen: &Screen<'_>, composer: &Composer) -> impl Iterator<Item = (u16, char)> {
+    let is_mark = |c| SPINNER.contains(&c) || REPLY.contains(&c) || PROMPT.contains(&c) || AT_REST.contains(&c);
+    let rows = (0..composer.field.rows.start - 1).rev().map(|row| (row, screen.margin(row)));
+    rows.filter(move |&(row, mark)| is_mark(mark) && (screen.at(row, 1) == ' ' || AT_REST.contains(&mark)))
+}
+
+/// An item's first row, without its mark.
+fn label(screen: &Screen<'_>, row: u16) -> String {
+    screen.text(row).chars().skip(2).collect()
+}
+
+/// Whether a result line between this row and the composer says that the turn was interrupted.
+fn is_interrupted(screen: &Screen<'_>, row: u16, composer: &Composer) -> bool {
+    let mut results = (row + 1..composer.field.rows.start).filter(|&row| screen.at(row, 2) == '⎿');
+    results.any(|row| screen.text(row).trim_start_matches(['⎿', ' ']).starts_with("Interrupted"))
+}
+
+/// The row of the working line. Tips, to-do lists, queued prompts and its own wrapped text may lie under it.
+///
+/// It can hold any words, so a line with a spinner's mark is one unless it is known to stay after a turn.
+fn spinner(screen: &Screen<'_>, composer: &Composer) -> Option<u16> {
+    let (row, mark) = marks(screen, composer).find(|(_, mark)| !PROMPT.contains(mark))?;
+    let label = label(screen, row);
+    if AT_REST.contains(&mark) || is_turn_summary(&label) || is_interrupted(screen, row, composer) {
+        return None;
+    }
+    let wrapped = format!("{label} {}", screen.text(row + 1));
+    let working = if REPLY.contains(&mark) {
+        // With reduced motion the spinner is a reply's mark.
+        let details = wrapped.split_once("… (").map(|(_, details)| details);
+        let is_timed = details.is_some_and(|details| starts_with_duration(details) || offers_interrupt(details));
+        is_timed || is_spinner_label(&label) && !offers_shortcuts(screen, composer)
+    } else {
+        let is_last = marks(screen, composer).next() == Some((row, mark));
+        let is_notice = label.starts_with("Conversation compacted") || label.starts_with("Welcome to");
+        wrapped.contains('…') || offers_interrupt(&wrapped) || is_last && !is_notice && !is_spilled_text(screen, row)
+    };
+    working.then_some(row)
+}
+
+/// Whether a line is a lone `Pondering…`, perhaps with details in brackets.
+fn is_spinner_label(line: &str) -> bool {
+    let label = line.split(" (").next().unwrap_or(line);
+    label.ends_with("ing…") && !label.contains(' ')
+}
+
+/// Whether the footer shows the hint that gives way to the interrupt hint during a turn.
+fn offers_shortcuts(screen: &Screen<'_>, composer: &Composer) -> bool {
+    footer(screen, &composer.field).iter().any(|(_, line)| line.starts_with("? for") || line.contains("· ? for"))
+}
+
+fn shows_rest(screen: &Screen<'_>, composer: &Composer) -> bool {
+    if is_plain(screen, &composer.field) {
+        return is_turn_summary(&screen.text(composer.top.saturating_sub(1)));
+    }
+    if offers_shortcuts(screen, composer) {
+        return true;
+    }
+    let Some((row, mark)) = marks(screen, composer).next() else { return false };
+    let label = label(screen, row);
+    let is_answered_command = PROMPT.contains(&mark) && label.starts_with('/') && screen.at(row + 1, 2) == '⎿';
+    let is_summary = SPINNER.contains(&mark) && is_turn_summary(&label);
+    AT_REST.contains(&mark) || is_summary || is_answered_command || is_interrupted(screen, row, composer)
+}
+
+/// Vim's mode takes the hint's place, and a narrow terminal can cut it off.
+fn hides_hint(screen: &Screen<'_>, composer: &Composer) -> bool {
+    let footer = footer(screen, &composer.field);
+    footer.last().is_some_and(|(_, line)| line.starts_with("-- ") || line.ends_with('…'))
+}
+
+/// The list is above the composer on the alternate screen, and under it otherwise.
+fn completing(screen: &Screen<'_>, field: &Field) -> bool {
+    let word = field.word_at_cursor(screen);
+    let is_entry = |line: &str| match word.chars().next() {
+        Some('/') => line.trim_start_matches(['❯', ' ']).starts_with('/'),
+        Some('@') => line.starts_with(['❯', '+', '*', '◇']),
+        Some(':') => line.split(' ').any(|name| name.len() > 2 && name.starts_with(':') && name.ends_with(':')),
+        _ => false,
+    };
+    let above = (0..field.rows.start - 1).rev().take(LIST_ROWS);
+    let mut above = above.take_while(|&row| screen.margin(row) == ' ' && !screen.is_blank(row));
+    above.any(|row| is_entry(&screen.text(row))) || screen.footer(field.rows.end).any(|(_, line)| is_entry(&line))
+}
+
+/// The last rule, if an indented title or hint follows it.
+fn panel(screen: &Screen<'_>) -> Option<u16> {
+    let is_titled = |row: u16| screen.margin(row + 1) == ' ' && !screen.is_blank(row + 1);
+    let is_rule = |row| {
+        matches!(screen.margin(row), '─' | '▔')
+            && screen.end(row).is_some_and(|end| screen.at(row, end) == screen.margin(row))
+    };
+    let row = (0..screen.rows).rfind(|&row| is_rule(row) && is_titled(row))?;
+    // The lower rule of a composer that has lost the keyboard opens nothing.
+    field_above(screen, row).is_none().then_some(row)
 }

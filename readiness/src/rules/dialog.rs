@@ -48,6 +48,10 @@ pub(super) fn find(rules: &Rules, screen: &Screen<'_>) -> Option<Status> {
         ("menu-cut-off", lines.first())
     } else if hidden && (rules.hidden_cursor_blocks || last_lines.iter().any(|line| line.text.ends_with(['?', '>']))) {
         ("hidden-cursor", Some(lines.last()?))
+    } else if let Some(row) = (rules.panel)(screen).filter(|_| hidden) {
+        let title = screen.text(row + 1);
+        let title = Line { text: &title, in_margin: false };
+        return Some(blocked(named.unwrap_or(BlockedReason::Other), "panel", Some(&title)));
     } else {
         return None;
     };
@@ -110,7 +114,8 @@ fn is_option(text: &str) -> bool {
 
 /// A key that answers or leaves a dialog, as in `Enter to confirm` or `esc back`.
 fn is_key_hint(line: &str) -> bool {
-    const ENTER: &[&str] = &["confirm", "continue", "select", "save", "resume", "return", "retry", "accept", "approve"];
+    const ENTER: &[&str] =
+        &["confirm", "continue", "select", "save", "resume", "return", "retry", "accept", "approve", "submit"];
     const ESCAPE: &[&str] = &["cancel", "back", "go", "close", "exit", "dismiss", "skip", "reject", "quit"];
     let mut words = line.split([' ', '/']).filter(|word| !matches!(*word, "" | "to")).peekable();
     while let Some(key) = words.next() {

@@ -6,35 +6,71 @@ mod claude_code;
 mod codex;
 mod dialog;
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use threadline_core::Agent;
 
 use crate::{
-    State, Status,
-    composer::{ComposerView, Target},
+    BlockedReason, State, Status,
+    composer::{ComposerView, Field, Target},
     screen::Screen,
+    turn::Progress,
 };
 
 /// The longest screen line given as evidence.
 const MAX_EVIDENCE_CHARS: usize = 200;
+/// How many lines at the end of the conversation are compared to see whether it has grown.
+const COMPARED_LINES: usize = 6;
 
 /// How to read one agent's screen.
 pub(crate) struct Rules {
     /// Finds a composer that has the keyboard, and says what it shows.
     composer: fn(&Screen<'_>) -> Option<Composer>,
+    /// Whether a list of completions is open for the word at the cursor.
+    completing: fn(&Screen<'_>, &Field) -> bool,
+    /// Whether the screen shows that no turn is running, as opposed to not showing that one is.
+    shows_rest: fn(&Screen<'_>, &Composer) -> bool,
+    /// Whether something other than a draft takes the place of the footer's interrupt hint.
+    hides_hint: fn(&Screen<'_>, &Composer) -> bool,
+    /// Whether a line in a field is the agent's placeholder, for terminals that cannot show it dim.
+    is_placeholder: fn(&str) -> bool,
+    /// The first row of a panel that has taken the composer's place.
+    panel: fn(&Screen<'_>) -> Option<u16>,
     /// Whether a row belongs to the conversation or opens a dialog, so that a dialog's text cannot start above it.
     bounds_dialog: fn(&Screen<'_>, u16) -> bool,
     /// Whether the agent hides the cursor only for dialogs.
     hidden_cursor_blocks: bool,
+    /// Whether the agent hides the cursor once, at the start, instead of showing or hiding it with every frame.
+    pub(crate) hides_cursor_once: bool,
     /// Phrases that name a dialog's reason.
     wording: dialog::Wording,
 }
 
 /// A composer that has the keyboard.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Composer {
     pub(crate) phase: Phase,
+    pub(crate) target: Target,
+    /// The rule that decided, and the row that it matched.
     rule: &'static str,
     row: u16,
+    field: Field,
+    /// The conversation ends above this row.
+    top: u16,
+}
+
+impl Composer {
+    fn idle(field: Field, top: u16) -> Composer {
+        Composer { phase: Phase::Idle, target: Target::MainAgent, rule: "composer", row: field.rows.start, field, top }
+    }
+
+    fn in_phase(self, phase: Phase, rule: &'static str, row: u16) -> Composer {
+        Composer { phase, rule, row, ..self }
+    }
+
+    fn addressed_to(self, target: Target, rule: &'static str, row: u16) -> Composer {
+        Composer { target, rule, row, ..self }
+    }
 }
 
 /// What a composer says about the session behind it.
@@ -63,6 +99,7 @@ impl Rules {
         let composer = (self.composer)(screen).filter(|_| screen.announced.blocked().is_none())?;
         Some(match (composer.phase, screen.announced.working()) {
             _ if screen.released => Composer { phase: Phase::Released, ..composer },
+            _ if composer.target != Target::MainAgent => composer,
             (Phase::Unconfirmed, _) if !started => composer,
             (Phase::Unconfirmed | Phase::Idle, Some(rule)) => Composer { phase: Phase::Working, rule, ..composer },
             (Phase::Unconfirmed, None) => Composer { phase: Phase::Idle, ..composer },
@@ -72,30 +109,67 @@ impl Rules {
 
     /// The composer with what it holds, if there is one.
     pub(crate) fn view(&self, screen: &Screen<'_>, started: bool) -> Option<ComposerView> {
-        let phase = self.composer(screen, started)?.phase;
-        // A placeholder lies after the cursor.
-        let first = (0..=screen.cursor_row).rfind(|&row| screen.margin(row) != ' ').unwrap_or(screen.cursor_row);
-        let row_text = |row| {
-            let end = if row == screen.cursor_row { screen.cursor_col } else { screen.cols };
-            let cells: String = (2..end).map(|col| screen.at(row, col)).collect();
-            cells.trim_end().to_owned()
-        };
-        let rows: Vec<String> = (first..=screen.cursor_row).map(row_text).collect();
-        Some(ComposerView { phase, text: rows.join("\n"), completing: false, target: Target::MainAgent })
+        let Composer { phase, target, field, .. } = self.composer(screen, started)?;
+        let text = self.draft(screen, &field);
+        let completing = !text.is_empty() && (self.completing)(screen, &field);
+        Some(ComposerView { phase, text, completing, target })
+    }
+
+    /// What the screen shows of the turn behind this composer.
+    pub(crate) fn progress(&self, screen: &Screen<'_>, composer: &Composer) -> Progress {
+        match (composer.phase, composer.target) {
+            (Phase::Working, _) => return Progress::Running,
+            (Phase::Idle, Target::MainAgent) => {}
+            _ => return Progress::Covered,
+        }
+        if screen.announced.is_reliable || (self.shows_rest)(screen, composer) {
+            return Progress::Ended;
+        }
+        let has_draft = !self.draft(screen, &composer.field).is_empty();
+        if has_draft && (self.completing)(screen, &composer.field) {
+            return Progress::Covered;
+        }
+        let mut hasher = DefaultHasher::new();
+        for row in (0..composer.top).rev().filter(|&row| !screen.is_blank(row)).take(COMPARED_LINES) {
+            screen.text(row).hash(&mut hasher);
+        }
+        let hint_hidden = has_draft || (self.hides_hint)(screen, composer);
+        Progress::Unclear { conversation: hasher.finish(), hint_hidden }
     }
 
     /// The status that the screen shows, before any timer. `None` when it is not recognised.
     pub(crate) fn judge(&self, screen: &Screen<'_>, started: bool) -> Option<Status> {
-        let Some(Composer { phase, rule, row }) = self.composer(screen, started) else {
-            return dialog::find(self, screen);
+        match self.composer(screen, started) {
+            Some(composer) => self.judge_composer(screen, &composer),
+            None => self.judge_dialog(screen),
+        }
+    }
+
+    /// The dialog on a screen that has no composer.
+    pub(crate) fn judge_dialog(&self, screen: &Screen<'_>) -> Option<Status> {
+        dialog::find(self, screen)
+    }
+
+    /// The status that a composer shows, before any timer. `None` when the agent has left it behind.
+    pub(crate) fn judge_composer(&self, screen: &Screen<'_>, composer: &Composer) -> Option<Status> {
+        let state = match (composer.phase, composer.target) {
+            (Phase::Released, _) => return None,
+            (_, Target::HistorySearch | Target::Subagent | Target::Other) => State::Blocked,
+            (Phase::Loading | Phase::Unconfirmed, _) => State::Starting,
+            (Phase::Working, _) => State::Busy,
+            (Phase::Idle, Target::Shell) => State::Unknown,
+            (Phase::Idle, Target::MainAgent) => State::Ready,
         };
-        let state = match phase {
-            Phase::Loading | Phase::Unconfirmed => State::Starting,
-            Phase::Released => return None,
-            Phase::Working => State::Busy,
-            Phase::Idle => State::Ready,
-        };
-        Some(Status::new(state, rule, Some(excerpt(&screen.text(row)))))
+        let mut status = Status::new(state, composer.rule, Some(excerpt(&screen.text(composer.row))));
+        status.reason = (state == State::Blocked).then_some(BlockedReason::Other);
+        status.draft = !self.draft(screen, &composer.field).is_empty();
+        Some(status)
+    }
+
+    fn draft(&self, screen: &Screen<'_>, field: &Field) -> String {
+        let text = field.text(screen);
+        let could_be_placeholder = field.has_cursor_at_start(screen) || !field.has_cursor(screen);
+        if could_be_placeholder && (self.is_placeholder)(&text) { String::new() } else { text }
     }
 
     /// A start-up dialog whose wording is known, for a tail that has lost its shape.
@@ -111,4 +185,18 @@ fn excerpt(line: &str) -> String {
 /// Whether a line offers a key to interrupt the turn. Narrow terminals cut it short, as in `esc to in…`.
 fn offers_interrupt(line: &str) -> bool {
     line.contains("to interr") || line.contains("sc to in") || line.contains("sc to i…")
+}
+
+/// Whether a line says how long a finished turn took, as in `Worked for 5s`. `Waiting for 2 agents` does not.
+fn is_turn_summary(line: &str) -> bool {
+    let Some((verb, rest)) = line.split_once(" for ") else { return false };
+    let is_past = !verb.contains([' ', '…', ':']) && !verb.ends_with("ing");
+    is_past && rest.starts_with(|c: char| c.is_ascii_digit() || c == '<')
+}
+
+/// Whether text starts with a time such as `4s` or `1m 03s`.
+fn starts_with_duration(text: &str) -> bool {
+    let unit = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    let after = unit.strip_prefix(['h', 'm', 's']);
+    unit.len() < text.len() && after.is_some_and(|after| !after.starts_with(char::is_alphanumeric))
 }

@@ -1,4 +1,4 @@
-//! Reading asciicast v2.
+//! Reading asciicast.
 
 use std::io::{self, BufReader, Read};
 
@@ -46,9 +46,9 @@ fn how_the_file_was_saved_changes_nothing() {
 #[test]
 fn a_damaged_line_is_named() {
     let cases = [
-        (String::new(), "line 1: expected an asciicast v2 header: the recording is empty"),
-        ("hello".to_owned(), "line 1: expected an asciicast v2 header"),
-        (r#"{"version": 3, "term": {}}"#.to_owned(), "this is version 3"),
+        (String::new(), "line 1: expected an asciicast header: the recording is empty"),
+        ("hello".to_owned(), "line 1: expected an asciicast header"),
+        (r#"{"version": 4}"#.to_owned(), "this is version 4"),
         (format!("{HEADER}\n\n[1, \"o\", \"cut"), "line 3: expected an event"),
         (format!("{HEADER}\n[-1, \"o\", \"\"]"), "the time is negative"),
         (format!("{HEADER}\n[1, \"r\", \"wide\"]"), "the size is not COLSxROWS"),

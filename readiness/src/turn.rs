@@ -1,0 +1,60 @@
+//! When a turn is over, for screens that do not say.
+//!
+//! Agents can take their working line down while a reply streams. If nothing shows that the turn has ended, the only
+//! sign left is that the conversation grows, so it has to stand still for a time.
+
+/// How long the conversation must stand still.
+const QUIET_MS: u64 = 1_500;
+/// How long it must stand still if a running turn's interrupt hint may only have been hidden. Replies can stall.
+const HIDDEN_HINT_QUIET_MS: u64 = 10_000;
+
+/// What one screen shows of a turn.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Progress {
+    Running,
+    Ended,
+    /// A dialog or a list is in the way.
+    Covered,
+    /// The composer looks idle, and nothing shows that the turn has ended.
+    Unclear {
+        /// A hash of the conversation's last lines.
+        conversation: u64,
+        /// A draft or a mode is where the interrupt hint would be.
+        hint_hidden: bool,
+    },
+}
+
+/// What the screens so far have shown of the latest turn.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Turn {
+    conversation: Option<u64>,
+    /// When the conversation last changed, if the turn has not been seen to end.
+    changed_at: Option<u64>,
+    /// The turn was seen running, and its interrupt hint has been hidden ever since.
+    may_be_running: bool,
+}
+
+impl Turn {
+    /// The turn after a screen that was drawn at `at_ms`. What is drawn before the session has `started` is no reply.
+    pub(crate) fn after(self, progress: Progress, at_ms: u64, started: bool) -> Turn {
+        match progress {
+            Progress::Running => Turn { may_be_running: true, ..Turn::default() },
+            Progress::Ended => Turn::default(),
+            Progress::Covered => self,
+            Progress::Unclear { conversation, hint_hidden } => {
+                let has_changed = started && self.conversation != Some(conversation);
+                Turn {
+                    conversation: Some(conversation),
+                    changed_at: if has_changed { Some(at_ms) } else { self.changed_at },
+                    may_be_running: self.may_be_running && hint_hidden,
+                }
+            }
+        }
+    }
+
+    /// When the turn counts as over if nothing changes. `None` if there is nothing to wait for.
+    pub(crate) fn quiet_at(self) -> Option<u64> {
+        let quiet_ms = if self.may_be_running { HIDDEN_HINT_QUIET_MS } else { QUIET_MS };
+        self.changed_at.map(|at| at.saturating_add(quiet_ms))
+    }
+}
