@@ -30,9 +30,15 @@ pub(crate) enum Target {
 pub(crate) struct Field {
     pub(crate) rows: Range<u16>,
     pub(crate) cols: Range<u16>,
+    /// The column at which the rows after the first start.
+    pub(crate) wrap_col: u16,
 }
 
 impl Field {
+    pub(crate) fn new(rows: Range<u16>, cols: Range<u16>) -> Field {
+        Field { wrap_col: cols.start, rows, cols }
+    }
+
     pub(crate) fn has_cursor(&self, screen: &Screen<'_>) -> bool {
         self.rows.contains(&screen.cursor_row)
     }
@@ -58,8 +64,13 @@ impl Field {
         if !self.has_cursor(screen) {
             return self.text(screen).split_whitespace().next_back().unwrap_or_default().to_owned();
         }
-        let cells = (self.cols.start..screen.cursor_col).map(|col| screen.cell_text(screen.cursor_row, col));
+        let cells =
+            (self.first_col(screen.cursor_row)..screen.cursor_col).map(|col| screen.cell_text(screen.cursor_row, col));
         cells.collect::<String>().rsplit(' ').next().unwrap_or_default().to_owned()
+    }
+
+    fn first_col(&self, row: u16) -> u16 {
+        if row == self.rows.start { self.cols.start } else { self.wrap_col }
     }
 
     fn row_text(&self, screen: &Screen<'_>, row: u16) -> String {
@@ -72,7 +83,7 @@ impl Field {
         };
         let next_is_dim = |col| (col + 1..self.cols.end).find(|&next| screen.at(row, next) != ' ').is_some_and(is_dim);
         let mut text = String::new();
-        for col in self.cols.clone() {
+        for col in self.first_col(row)..self.cols.end {
             let is_suggestion = is_dim(col) || (row, col) == cursor && next_is_dim(col);
             let is_blank = is_suggestion || is_decoration(screen.at(row, col));
             text.push_str(if is_blank { " " } else { screen.cell_text(row, col) });
@@ -85,4 +96,62 @@ impl Field {
 /// Whether a character is one of the braille dots that can decorate a composer's blank cells.
 pub(crate) fn is_decoration(c: char) -> bool {
     matches!(c, '⠁' | '⠂' | '⠄' | '⠈' | '⠐' | '⠠' | '⡀' | '⢀')
+}
+
+#[cfg(test)]
+mod tests {
+    use threadline_core::Agent::{self, ClaudeCode, Codex};
+
+    use super::Target::{self, HistorySearch, MainAgent, Shell, Subagent};
+    use crate::Readiness;
+
+    /// `‸` marks the cursor, `===` a whole rule, and `«»` dim text.
+    fn check(agent: Agent, cases: &[(&str, &str, bool, Target)]) {
+        for &(picture, text, completing, target) in cases {
+            let drawn = picture.replace("===", &"─".repeat(40)).replace('\n', "\r\n").replace('‸', "\x1b7");
+            let drawn = drawn.replace('«', "\x1b[38;5;2;2m").replace('»', "\x1b[0;38;2;2;2;2m");
+            let mut readiness = Readiness::new(agent, 40, 16);
+            readiness.feed(format!("\x1b[m{drawn}\x1b8").as_bytes(), 0);
+            let view = readiness.composer().unwrap_or_else(|| panic!("no composer in\n{picture}"));
+            assert_eq!((view.text.as_str(), view.completing, view.target), (text, completing, target), "\n{picture}");
+            assert_eq!(readiness.status(0).draft, !text.is_empty(), "\n{picture}");
+        }
+    }
+
+    #[test]
+    fn claude_code_views() {
+        check(
+            ClaudeCode,
+            &[
+                ("===\n❯ ‸R«un the tests»\n===", "", false, MainAgent),
+                ("===\n❯ ‸one\n\n  two 漢字\n===", "one\n\ntwo 漢字", false, MainAgent),
+                ("===\n❯ /model ‸[«name]»\n===", "/model", false, MainAgent),
+                ("    + README.md\n===\n❯ see @READ‸\n===", "see @READ", true, MainAgent),
+                ("===\n❯ see @READ ‸\n===\n  + 3 lines", "see @READ", false, MainAgent),
+                ("===\n❯ a :smi‸\n===\n    😃  :smiley:", "a :smi", true, MainAgent),
+                ("===\n! ls‸\n===", "ls", false, Shell),
+                ("===\n❯ hello\n===\n  search prompts: he‸", "hello", false, HistorySearch),
+                ("===\n❯ hi‸\n===\n\n  ◯ main\n  ● Explore", "hi", false, Subagent),
+                ("auto mode on\nctrl+g to edit\n$  one\n\ntwo‸", "one\n\ntwo", false, MainAgent),
+                ("\n$  /mod‸\n[12 suggestions]", "/mod", true, MainAgent),
+            ],
+        );
+    }
+
+    #[test]
+    fn codex_views() {
+        check(
+            Codex,
+            &[
+                ("› ‸«Explain this codebase»\n\n  gpt-5 · ~", "", false, MainAgent),
+                ("› ‸one\n\n  two\n\n  main\n  ? for shortcuts", "one\n\ntwo", false, MainAgent),
+                ("===\n› ‸one\n  two\n===\n  gpt-5 · ~", "one\ntwo", false, MainAgent),
+                ("  enter insert · esc close\n\n› cost $‸\n\n  gpt-5 · ~", "cost $", true, MainAgent),
+                ("› /model  choose a\n    model\n\n› /mod‸\n\n  gpt-5 · ~", "/mod", true, MainAgent),
+                ("› see @READ‸\n\n  README.md", "see @READ", true, MainAgent),
+                ("! ls‸\n\n  gpt-5 · ~", "ls", false, Shell),
+                ("› hello\n\n  gpt-5 · ~\n  «reverse-i-search: »he‸", "hello", false, HistorySearch),
+            ],
+        );
+    }
 }

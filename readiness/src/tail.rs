@@ -53,6 +53,9 @@ fn judge_from(agent: Agent, tail: &[u8], start: usize) -> Status {
         Some(status) if status.state == State::Ready && terminal.open_frame().is_some() => {
             Status::new(State::Unknown, "unfinished-frame", None)
         }
+        Some(status) if status.state == State::Ready && rules.may_hide_work(&screen) => {
+            Status { draft: status.draft, ..Status::new(State::Unknown, "hint-hidden", None) }
+        }
         Some(status) => status,
         None => Status::new(State::Unknown, "no-composer", None),
     }

@@ -7,12 +7,20 @@
 const QUIET_MS: u64 = 1_500;
 /// How long it must stand still if a running turn's interrupt hint may only have been hidden. Replies can stall.
 const HIDDEN_HINT_QUIET_MS: u64 = 10_000;
+/// How long a footer with room for the hint must lack it. The hint can go a frame before the draft that hides it comes.
+const HINT_GONE_MS: u64 = 500;
 
 /// What one screen shows of a turn.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Progress {
     Running,
-    Ended,
+    /// The agent, which announces its work, has stopped doing so.
+    AnnouncedEnd,
+    /// The screen shows that no turn is running.
+    Ended {
+        /// A hash of the conversation's last lines.
+        conversation: u64,
+    },
     /// A dialog or a list is in the way.
     Covered,
     /// The composer looks idle, and nothing shows that the turn has ended.
@@ -32,6 +40,8 @@ pub(crate) struct Turn {
     changed_at: Option<u64>,
     /// The turn was seen running, and its interrupt hint has been hidden ever since.
     may_be_running: bool,
+    /// Since when the footer has had room for the hint, and not shown it.
+    hint_gone_at: Option<u64>,
 }
 
 impl Turn {
@@ -39,14 +49,17 @@ impl Turn {
     pub(crate) fn after(self, progress: Progress, at_ms: u64, started: bool) -> Turn {
         match progress {
             Progress::Running => Turn { may_be_running: true, ..Turn::default() },
-            Progress::Ended => Turn::default(),
+            Progress::AnnouncedEnd => Turn::default(),
+            Progress::Ended { conversation } => Turn { conversation: Some(conversation), ..Turn::default() },
             Progress::Covered => self,
             Progress::Unclear { conversation, hint_hidden } => {
                 let has_changed = started && self.conversation != Some(conversation);
+                let hint_was_gone = self.hint_gone_at.is_some_and(|at| at_ms.saturating_sub(at) >= HINT_GONE_MS);
                 Turn {
                     conversation: Some(conversation),
                     changed_at: if has_changed { Some(at_ms) } else { self.changed_at },
-                    may_be_running: self.may_be_running && hint_hidden,
+                    may_be_running: self.may_be_running && !hint_was_gone,
+                    hint_gone_at: if hint_hidden { None } else { self.hint_gone_at.or(Some(at_ms)) },
                 }
             }
         }
@@ -54,7 +67,8 @@ impl Turn {
 
     /// When the turn counts as over if nothing changes. `None` if there is nothing to wait for.
     pub(crate) fn quiet_at(self) -> Option<u64> {
-        let quiet_ms = if self.may_be_running { HIDDEN_HINT_QUIET_MS } else { QUIET_MS };
+        let is_hint_hidden = self.may_be_running && self.hint_gone_at.is_none();
+        let quiet_ms = if is_hint_hidden { HIDDEN_HINT_QUIET_MS } else { QUIET_MS };
         self.changed_at.map(|at| at.saturating_add(quiet_ms))
     }
 }

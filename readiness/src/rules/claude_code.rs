@@ -53,6 +53,8 @@ const PROMPT: [char; 4] = ['❯', '>', '!', '#'];
 const AT_REST: [char; 3] = ['∷', '▝', '╰'];
 /// The prompt of the screen-reader mode.
 const PLAIN_PROMPT: char = '$';
+/// How many rows above that prompt may hold the footer. Notices can lie between.
+const PLAIN_FOOTER_ROWS: usize = 5;
 /// How many rows above the composer are searched for an entry of a completion list. Descriptions wrap.
 const LIST_ROWS: usize = 4;
 
@@ -71,9 +73,9 @@ fn ruled_composer(screen: &Screen<'_>) -> Option<Composer> {
     if let Some((row, _)) = footer.iter().find(|(_, line)| is_history_search(line)) {
         return Some(composer.addressed_to(Target::HistorySearch, "history-search", *row));
     }
-    // A custom status line can say anything. While the cursor is in the composer, only the line under it counts.
-    let has_cursor = composer.field.has_cursor(screen);
-    let skipped = if has_cursor { footer.len().saturating_sub(1) } else { 0 };
+    // A custom status line can say anything. It lies above the mode's line, and counts only if the cursor is elsewhere.
+    let mode = footer.iter().rposition(|(_, line)| names_mode(line)).filter(|_| composer.field.has_cursor(screen));
+    let skipped = mode.unwrap_or(0);
     if footer[skipped..].iter().any(|(_, line)| dialog::takes_keys(line)) {
         return None;
     }
@@ -81,7 +83,7 @@ fn ruled_composer(screen: &Screen<'_>) -> Option<Composer> {
         return Some(composer.addressed_to(Target::Other, "cursor-elsewhere", screen.cursor_row));
     }
 
-    let hint = footer.iter().rfind(|(_, line)| offers_interrupt(line));
+    let hint = footer[skipped..].iter().rfind(|(_, line)| offers_interrupt(line));
     let composer = match (hint, spinner(screen, &composer)) {
         (Some((row, _)), _) => composer.in_phase(Phase::Working, "interrupt-hint", *row),
         (None, Some(row)) => composer.in_phase(Phase::Working, "spinner", row),
@@ -105,7 +107,8 @@ fn field_with_cursor(screen: &Screen<'_>) -> Option<Field> {
 
 /// The composer of the versions that hide the cursor and park it under what they draw.
 fn field_without_cursor(screen: &Screen<'_>) -> Option<Field> {
-    if screen.cursor_visible || screen.at(screen.cursor_row, screen.cursor_col) == '❯' {
+    let is_shown_elsewhere = screen.cursor_visible && !is_history_search(&screen.text(screen.cursor_row));
+    if is_shown_elsewhere || screen.at(screen.cursor_row, screen.cursor_col) == '❯' {
         return None;
     }
     // The lowest thing in the margin must be the composer. Anything under it is a dialog or a shell, unless it is
@@ -136,7 +139,7 @@ fn field_above(screen: &Screen<'_>, bottom: u16) -> Option<Field> {
         _ => return None,
     };
     let has_prompt = PROMPT.contains(&screen.at(row, cols.start - 2)) && screen.at(row, cols.start - 1) == ' ';
-    has_prompt.then_some(Field { rows: row..bottom, cols })
+    has_prompt.then_some(Field::new(row..bottom, cols))
 }
 
 /// Whether a row is in the margin only because a long line wrapped.
@@ -146,9 +149,6 @@ fn is_spilled_text(screen: &Screen<'_>, row: u16) -> bool {
 
 /// The lines of the footer, without a multiplexer's bars.
 fn footer(screen: &Screen<'_>, field: &Field) -> Vec<(u16, String)> {
-    if is_plain(screen, field) {
-        return vec![(field.rows.start - 1, screen.text(field.rows.start - 1))];
-    }
     let is_indented = |row| screen.margin(row) == ' ' || is_spilled_text(screen, row) && row + 1 < screen.rows;
     let rows = screen.footer(field.rows.end).take_while(|(row, _)| is_indented(*row));
     rows.filter(|(_, line)| !line.is_empty()).collect()
@@ -170,28 +170,49 @@ fn is_subagent_view(screen: &Screen<'_>, field: &Field, footer: &[(u16, String)]
     names_subagent || footer.iter().any(|(_, line)| line.trim_start_matches(['❯', ' ']).starts_with("◯ main"))
 }
 
-/// The composer of the screen-reader mode. Only the footer above it tells it from a shell's prompt.
+/// Whether a line names the permission mode, as in `auto mode on`.
+fn names_mode(line: &str) -> bool {
+    ["mode on", "edits on", "permissions on", "ask on"].iter().any(|mode| line.contains(mode))
+}
+
+/// The composer of the screen-reader mode. It has the footer above it, or the size of a completion list under it.
 fn plain_composer(screen: &Screen<'_>) -> Option<Composer> {
-    let row = (1..=screen.cursor_row).rfind(|&row| screen.margin(row) != ' ' && !screen.continues(row))?;
-    if screen.margin(row) != PLAIN_PROMPT || screen.at(row, 1) != ' ' || !screen.cursor_visible {
-        return None;
-    }
-    let footer = screen.text(row - 1);
-    let names_mode = ["mode on", "edits on", "permissions on", "ask on"].iter().any(|mode| footer.contains(mode));
-    if !names_mode || screen.margin(row - 1) == PLAIN_PROMPT {
-        return None;
-    }
-    let composer = Composer::idle(Field { rows: row..screen.cursor_row + 1, cols: 2..screen.cols }, row - 1);
-    let above = row.saturating_sub(2);
+    let field = plain_field(screen)?;
+    let row = field.rows.start;
+    let mut above = (0..row).rev().take(PLAIN_FOOTER_ROWS).take_while(|&row| screen.margin(row) != PLAIN_PROMPT);
+    let Some(footer_row) = above.find(|&row| names_mode(&screen.text(row))) else {
+        return completing(screen, &field).then(|| Composer::idle(field, row));
+    };
+    let composer = Composer::idle(field, footer_row);
+    let footer: Vec<String> = (footer_row..row).map(|row| screen.text(row)).collect();
+    let footer = footer.join(" ");
+    let last = footer_row.saturating_sub(1);
     Some(if is_history_search(&footer) {
-        composer.addressed_to(Target::HistorySearch, "history-search", row - 1)
+        composer.addressed_to(Target::HistorySearch, "history-search", footer_row)
     } else if offers_interrupt(&footer) {
-        composer.in_phase(Phase::Working, "interrupt-hint", row - 1)
-    } else if is_spinner_label(&screen.text(above)) {
-        composer.in_phase(Phase::Working, "spinner", above)
+        composer.in_phase(Phase::Working, "interrupt-hint", footer_row)
+    } else if is_spinner_label(&screen.text(last)) {
+        composer.in_phase(Phase::Working, "spinner", last)
     } else {
         composer
     })
+}
+
+/// The rows from `$` to the cursor. Unlike a shell's prompt, `$` has the cursor right after it, or two blanks and text.
+fn plain_field(screen: &Screen<'_>) -> Option<Field> {
+    let (cursor_row, cursor_col) = (screen.cursor_row, screen.cursor_col);
+    let row = (1..=cursor_row).rfind(|&row| screen.margin(row) == PLAIN_PROMPT).filter(|_| screen.cursor_visible)?;
+    let has_shape = match screen.end(row) {
+        Some(0) => (cursor_row, cursor_col) == (row, 1),
+        _ => screen.at(row, 1) == ' ' && screen.at(row, 2) == ' ',
+    };
+    // A draft's later rows are not indented, so they could be a dialog, or a shell under an agent that has died.
+    let has_dialog = (row + 1..=cursor_row).any(|row| dialog::takes_keys(&screen.text(row)));
+    let is_after_shell_prompt = cursor_row > row
+        && screen.at(cursor_row, cursor_col.saturating_sub(1)) == ' '
+        && matches!(screen.at(cursor_row, cursor_col.saturating_sub(2)), '$' | '#' | '%' | '>' | '❯');
+    let field = Field { wrap_col: 0, ..Field::new(row..cursor_row + 1, 3..screen.cols) };
+    (has_shape && !has_dialog && !is_after_shell_prompt).then_some(field)
 }
 
 fn is_plain(screen: &Screen<'_>, field: &Field) -> bool {
@@ -252,7 +273,8 @@ fn offers_shortcuts(screen: &Screen<'_>, composer: &Composer) -> bool {
 
 fn shows_rest(screen: &Screen<'_>, composer: &Composer) -> bool {
     if is_plain(screen, &composer.field) {
-        return is_turn_summary(&screen.text(composer.top.saturating_sub(1)));
+        let last = screen.text(composer.top.saturating_sub(1));
+        return is_turn_summary(&last) || last.starts_with("Interrupted ·");
     }
     if offers_shortcuts(screen, composer) {
         return true;
@@ -264,14 +286,19 @@ fn shows_rest(screen: &Screen<'_>, composer: &Composer) -> bool {
     AT_REST.contains(&mark) || is_summary || is_answered_command || is_interrupted(screen, row, composer)
 }
 
-/// Vim's mode takes the hint's place, and a narrow terminal can cut it off.
+/// A draft or vim's mode takes the hint's place, and a narrow terminal can cut it off.
 fn hides_hint(screen: &Screen<'_>, composer: &Composer) -> bool {
     let footer = footer(screen, &composer.field);
-    footer.last().is_some_and(|(_, line)| line.starts_with("-- ") || line.ends_with('…'))
+    let is_crowded = footer.iter().any(|(_, line)| line.starts_with("-- ") || names_mode(line) && line.ends_with('…'));
+    is_crowded || !RULES.draft(screen, &composer.field).is_empty()
 }
 
 /// The list is above the composer on the alternate screen, and under it otherwise.
 fn completing(screen: &Screen<'_>, field: &Field) -> bool {
+    if is_plain(screen, field) {
+        let count = screen.text(field.rows.end);
+        return count.starts_with('[') && count.contains(" suggestion");
+    }
     let word = field.word_at_cursor(screen);
     let is_entry = |line: &str| match word.chars().next() {
         Some('/') => line.trim_start_matches(['❯', ' ']).starts_with('/'),

@@ -59,7 +59,7 @@ fn composer(screen: &Screen<'_>) -> Option<Composer> {
     let field = match screen.margin(marked) {
         // An earlier prompt has the same mark, but dim.
         '›' | '»' | '!' if !screen.is_dim(marked, 0) => {
-            Field { rows: marked..draft_end(screen, marked), cols: 2..screen.cols }
+            Field::new(marked..draft_end(screen, marked), 2..screen.cols)
         }
         BAR => barred_field(screen, marked),
         _ => return None,
@@ -119,7 +119,7 @@ fn is_history_search(screen: &Screen<'_>) -> bool {
 /// The composer above a history search, which shows the match.
 fn history_search(screen: &Screen<'_>) -> Option<Composer> {
     let row = (0..screen.cursor_row).rfind(|&row| matches!(screen.margin(row), '›' | '»' | '!'))?;
-    let composer = Composer::idle(Field { rows: row..row + 1, cols: 2..screen.cols }, row);
+    let composer = Composer::idle(Field::new(row..row + 1, 2..screen.cols), row);
     Some(composer.addressed_to(Target::HistorySearch, "history-search", screen.cursor_row))
 }
 
@@ -127,7 +127,7 @@ fn history_search(screen: &Screen<'_>) -> Option<Composer> {
 fn barred_field(screen: &Screen<'_>, marked: u16) -> Field {
     let start = (0..marked).rfind(|&row| screen.margin(row) != BAR).map_or(0, |above| above + 1);
     let end = (screen.cursor_row + 1..screen.rows).find(|&row| screen.margin(row) != BAR).unwrap_or(screen.rows);
-    Field { rows: start..end, cols: 1..screen.cols }
+    Field::new(start..end, 1..screen.cols)
 }
 
 /// The row after a draft. It may go on under the cursor, as far as a rule or the blank row before the footer.
@@ -159,8 +159,23 @@ fn draft_end(screen: &Screen<'_>, first: u16) -> u16 {
 fn footer(screen: &Screen<'_>, field: &Field) -> Vec<(u16, String)> {
     let above = if screen.margin(field.rows.end) == '─' { field.rows.end } else { field.rows.end - 1 };
     let is_early = screen.margin(field.rows.start) == BAR;
-    let rows = screen.footer(above).take_while(|(row, _)| is_early || margin(screen, *row) == ' ');
-    rows.filter(|(_, line)| !line.chars().all(|c| c == ' ' || is_decoration(c))).collect()
+    let mut lines = Vec::new();
+    for (row, line) in screen.footer(above) {
+        let is_indented = margin(screen, row) == ' ' && screen.at(row, 1) == ' ';
+        if is_blank(screen, row) {
+            continue;
+        }
+        if !is_indented && !is_early {
+            break;
+        }
+        // The hints are the footer's last line.
+        let is_last = line.contains("for shortcuts");
+        lines.push((row, line));
+        if is_last {
+            break;
+        }
+    }
+    lines
 }
 
 /// The list is above the composer, or in early versions in the footer's place.

@@ -30,7 +30,7 @@ pub(crate) struct Rules {
     completing: fn(&Screen<'_>, &Field) -> bool,
     /// Whether the screen shows that no turn is running, as opposed to not showing that one is.
     shows_rest: fn(&Screen<'_>, &Composer) -> bool,
-    /// Whether something other than a draft takes the place of the footer's interrupt hint.
+    /// Whether the footer could not show its interrupt hint, even if a turn were running.
     hides_hint: fn(&Screen<'_>, &Composer) -> bool,
     /// Whether a line in a field is the agent's placeholder, for terminals that cannot show it dim.
     is_placeholder: fn(&str) -> bool,
@@ -122,19 +122,27 @@ impl Rules {
             (Phase::Idle, Target::MainAgent) => {}
             _ => return Progress::Covered,
         }
-        if screen.announced.is_reliable || (self.shows_rest)(screen, composer) {
-            return Progress::Ended;
+        if screen.announced.is_reliable {
+            return Progress::AnnouncedEnd;
         }
-        let has_draft = !self.draft(screen, &composer.field).is_empty();
-        if has_draft && (self.completing)(screen, &composer.field) {
+        if (self.completing)(screen, &composer.field) {
             return Progress::Covered;
         }
         let mut hasher = DefaultHasher::new();
         for row in (0..composer.top).rev().filter(|&row| !screen.is_blank(row)).take(COMPARED_LINES) {
             screen.text(row).hash(&mut hasher);
         }
-        let hint_hidden = has_draft || (self.hides_hint)(screen, composer);
-        Progress::Unclear { conversation: hasher.finish(), hint_hidden }
+        let conversation = hasher.finish();
+        if (self.shows_rest)(screen, composer) {
+            return Progress::Ended { conversation };
+        }
+        Progress::Unclear { conversation, hint_hidden: (self.hides_hint)(screen, composer) }
+    }
+
+    /// Whether the screen would look the same if a turn were running, because the interrupt hint is hidden.
+    pub(crate) fn may_hide_work(&self, screen: &Screen<'_>) -> bool {
+        let progress = self.composer(screen, false).map(|composer| self.progress(screen, &composer));
+        matches!(progress, Some(Progress::Unclear { hint_hidden: true, .. }))
     }
 
     /// The status that the screen shows, before any timer. `None` when it is not recognised.

@@ -65,3 +65,24 @@ fn an_endless_line_is_refused() {
     let error = replay(BufReader::new(b"\n".chain(io::repeat(b'x'))), Codex).unwrap_err().finding();
     assert_eq!((error.code, error.offset), (Code::TooLarge, Some(1)));
 }
+
+#[test]
+fn version_3_gives_intervals() {
+    let mut lines = vec![r#"{"version": 3, "term": {"cols": 40, "rows": 16}}"#.to_owned(), "# a comment".to_owned()];
+    let mut previous = 0.0;
+    for line in cast().lines().skip(1) {
+        let (at, kind, data): (f64, String, String) = serde_json::from_str(line).unwrap();
+        lines.push(json!([at - previous, kind, data]).to_string());
+        previous = at;
+    }
+    assert_eq!(replay(lines.join("\n").as_bytes(), Codex).unwrap(), replay(cast().as_bytes(), Codex).unwrap());
+}
+
+#[test]
+fn later_evidence_for_the_same_state_is_listed() {
+    let output = |at: f64, picture| json!([at, "o", String::from_utf8(draw(picture)).unwrap()]);
+    let cast = format!("{HEADER}\n{}\n{}", output(1.0, "$ codex‸"), output(2.0, CODEX_IDLE));
+    let changes = replay(cast.as_bytes(), Codex).unwrap().changes;
+    let later: Vec<_> = changes[0].later.iter().map(|later| (later.at, later.evidence.rule.as_str())).collect();
+    assert_eq!(later, [(1.0, "no-composer"), (2.0, "settling")]);
+}

@@ -1,7 +1,7 @@
 //! Settling, frames, start-up and the host's signals.
 
 use serde_json::json;
-use threadline_core::Agent::Codex;
+use threadline_core::Agent::{ClaudeCode, Codex};
 use threadline_readiness::{HostSignal, Readiness};
 
 use crate::{CODEX_DRAFT, CODEX_IDLE, CODEX_TRUST, SETTLED, draw, label_at, showing};
@@ -81,4 +81,49 @@ fn a_clock_may_run_backwards_or_end() {
     assert_eq!(readiness.status(0).next_change_at, Some(5_200));
     readiness.feed(b"\x1b[?2026h", u64::MAX);
     assert_eq!(readiness.status(u64::MAX).next_change_at, None);
+}
+
+/// A Codex terminal that was ready, and has been working since 1,000.
+fn working_codex(title: &str) -> Readiness {
+    let mut readiness = showing(Codex, CODEX_IDLE);
+    readiness.feed(&draw(&format!("{title}• Working (0s • esc to interrupt)\n\n{CODEX_IDLE}")), 1_000);
+    readiness
+}
+
+#[test]
+fn a_growing_conversation_is_busy_until_it_stands_still() {
+    let mut readiness = working_codex("");
+    readiness.feed(&draw(&format!("• One.\n\n{CODEX_IDLE}")), 2_000);
+    assert_eq!(label_at(&readiness, 2_999), "busy");
+    readiness.feed(&draw(&format!("• One.\n  Two.\n\n{CODEX_IDLE}")), 3_000);
+    assert_eq!(readiness.status(3_000).next_change_at, Some(4_500));
+    assert_eq!(label_at(&readiness, 4_500), "ready");
+    readiness.feed(&draw("• One.\n  Two.\n\n› a draft‸\n\n  gpt-5 · ~"), 5_000);
+    assert_eq!(label_at(&readiness, 5_000), "ready");
+}
+
+#[test]
+fn a_turn_that_is_seen_to_end_settles_at_once() {
+    let cases =
+        [("", "• One.\n\n  Worked for 1s"), ("", "■ Interrupted"), ("\x1b]0;⠋ app\x07", "\x1b]0;app\x07• One.")];
+    for (title, end) in cases {
+        let mut readiness = working_codex(title);
+        readiness.feed(&draw(&format!("{end}\n\n{CODEX_IDLE}")), 2_000);
+        assert_eq!(label_at(&readiness, 2_000 + SETTLED), "ready", "{end}");
+    }
+}
+
+#[test]
+fn a_draft_that_hides_the_interrupt_hint_does_not_end_the_turn() {
+    let mut readiness = showing(ClaudeCode, "● One.\n\n===\n❯ ‸\n===\n  esc to interrupt");
+    readiness.feed(&draw("● One.\n\n===\n❯ ‸\n==="), 1_000);
+    readiness.feed(&draw("● One.\n\n===\n❯ draft‸\n==="), 1_100);
+    assert_eq!([label_at(&readiness, 10_999), label_at(&readiness, 11_000)], ["busy", "ready"]);
+}
+
+#[test]
+fn a_draft_that_is_typed_at_rest_stays_ready() {
+    let mut readiness = showing(ClaudeCode, "● One.\n\n===\n❯ ‸\n===\n  ? for shortcuts");
+    readiness.feed(&draw("● One.\n\n===\n❯ draft‸\n==="), 1_000);
+    assert_eq!(label_at(&readiness, 1_000), "ready");
 }
