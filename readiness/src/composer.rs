@@ -62,7 +62,8 @@ impl Field {
     pub(crate) fn word_at_cursor(&self, screen: &Screen<'_>) -> String {
         // Some agents park the cursor elsewhere and draw their own, which is usually at the end.
         if !self.has_cursor(screen) {
-            return self.text(screen).split_whitespace().next_back().unwrap_or_default().to_owned();
+            let last_row = screen.text(self.rows.end - 1);
+            return last_row.rsplit(' ').next().unwrap_or_default().to_owned();
         }
         let cells =
             (self.first_col(screen.cursor_row)..screen.cursor_col).map(|col| screen.cell_text(screen.cursor_row, col));
@@ -74,6 +75,7 @@ impl Field {
     }
 
     fn row_text(&self, screen: &Screen<'_>, row: u16) -> String {
+        let end = self.cols.end.min(screen.width_bound(row));
         let is_dim = |col| screen.is_dim(row, col);
         // A drawn cursor takes the dimness off the first character of a suggestion.
         let cursor = if self.has_cursor(screen) {
@@ -81,9 +83,9 @@ impl Field {
         } else {
             (self.rows.start, self.cols.start)
         };
-        let next_is_dim = |col| (col + 1..self.cols.end).find(|&next| screen.at(row, next) != ' ').is_some_and(is_dim);
+        let next_is_dim = |col| (col + 1..end).find(|&next| screen.at(row, next) != ' ').is_some_and(is_dim);
         let mut text = String::new();
-        for col in self.first_col(row)..self.cols.end {
+        for col in self.first_col(row)..end {
             let is_suggestion = is_dim(col) || (row, col) == cursor && next_is_dim(col);
             let is_blank = is_suggestion || is_decoration(screen.at(row, col));
             text.push_str(if is_blank { " " } else { screen.cell_text(row, col) });

@@ -97,7 +97,7 @@ impl<'a> Screen<'a> {
     }
 
     pub(crate) fn is_blank(&self, row: u16) -> bool {
-        (0..self.cols).all(|col| self.at(row, col) == ' ')
+        self.raw_text(row).trim_start().is_empty()
     }
 
     /// The character in a row's first column. Agents keep that column for their own marks and indent what they quote.
@@ -117,8 +117,19 @@ impl<'a> Screen<'a> {
 
     /// A row's text, without the blanks and the sides of boxes around it.
     pub(crate) fn text(&self, row: u16) -> String {
-        let cells: String = (0..self.cols).map(|col| self.at(row, col)).collect();
-        trimmed(&cells).to_owned()
+        let text = self.raw_text(row);
+        let text = trimmed(&text);
+        if text.is_ascii() { text.to_owned() } else { text.replace('\u{a0}', " ") }
+    }
+
+    /// A column from which a row is blank. No character takes more columns than bytes.
+    pub(crate) fn width_bound(&self, row: u16) -> u16 {
+        u16::try_from(self.raw_text(row).trim_end().len()).unwrap_or(self.cols)
+    }
+
+    /// A whole row at once, which is much faster than cell by cell. It may end in a newline.
+    fn raw_text(&self, row: u16) -> String {
+        self.grid.contents_between(row, 0, row.saturating_add(1), 0)
     }
 
     /// The rows under this one and their text, up to the first two blank ones.
@@ -130,7 +141,7 @@ impl<'a> Screen<'a> {
         })
     }
 
-    /// The text of every row. For a whole screen this is several times faster than [`Screen::text`].
+    /// The text of every row.
     pub(crate) fn lines(&self) -> Vec<String> {
         self.grid.rows(0, self.cols).collect()
     }

@@ -84,10 +84,12 @@ fn ruled_composer(screen: &Screen<'_>) -> Option<Composer> {
     }
 
     let hint = footer[skipped..].iter().rfind(|(_, line)| offers_interrupt(line));
-    let composer = match (hint, spinner(screen, &composer)) {
-        (Some((row, _)), _) => composer.in_phase(Phase::Working, "interrupt-hint", *row),
-        (None, Some(row)) => composer.in_phase(Phase::Working, "spinner", row),
-        (None, None) => composer,
+    let composer = if let Some((row, _)) = hint {
+        composer.in_phase(Phase::Working, "interrupt-hint", *row)
+    } else if let Some(row) = spinner(screen, &composer) {
+        composer.in_phase(Phase::Working, "spinner", row)
+    } else {
+        composer
     };
     Some(match prompt {
         '!' => composer.addressed_to(Target::Shell, "shell-mode", row),
@@ -300,6 +302,9 @@ fn completing(screen: &Screen<'_>, field: &Field) -> bool {
         return count.starts_with('[') && count.contains(" suggestion");
     }
     let word = field.word_at_cursor(screen);
+    if !word.starts_with(['/', '@', ':']) {
+        return false;
+    }
     let is_entry = |line: &str| match word.chars().next() {
         Some('/') => line.trim_start_matches(['❯', ' ']).starts_with('/'),
         Some('@') => line.starts_with(['❯', '+', '*', '◇']),

@@ -106,7 +106,11 @@ fn margin(screen: &Screen<'_>, row: u16) -> char {
 }
 
 fn is_blank(screen: &Screen<'_>, row: u16) -> bool {
-    (0..screen.cols).map(|col| screen.at(row, col)).all(|c| c == ' ' || is_decoration(c))
+    is_blank_line(&screen.text(row))
+}
+
+fn is_blank_line(line: &str) -> bool {
+    line.chars().all(|c| c == ' ' || is_decoration(c))
 }
 
 /// Whether the cursor is after a label such as `reverse-i-search:` in the footer. A draft is never dim.
@@ -162,7 +166,7 @@ fn footer(screen: &Screen<'_>, field: &Field) -> Vec<(u16, String)> {
     let mut lines = Vec::new();
     for (row, line) in screen.footer(above) {
         let is_indented = margin(screen, row) == ' ' && screen.at(row, 1) == ' ';
-        if is_blank(screen, row) {
+        if is_blank_line(&line) {
             continue;
         }
         if !is_indented && !is_early {

@@ -129,8 +129,9 @@ impl Rules {
             return Progress::Covered;
         }
         let mut hasher = DefaultHasher::new();
-        for row in (0..composer.top).rev().filter(|&row| !screen.is_blank(row)).take(COMPARED_LINES) {
-            screen.text(row).hash(&mut hasher);
+        let lines = (0..composer.top).rev().map(|row| screen.text(row)).filter(|line| !line.is_empty());
+        for line in lines.take(COMPARED_LINES) {
+            line.hash(&mut hasher);
         }
         let conversation = hasher.finish();
         if (self.shows_rest)(screen, composer) {
