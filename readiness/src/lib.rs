@@ -27,6 +27,7 @@
 //! ```
 
 mod action;
+mod composer;
 mod input;
 mod readiness;
 mod replay;
@@ -34,12 +35,14 @@ mod rules;
 mod screen;
 mod sieve;
 mod status;
+mod submit;
 mod tail;
 mod terminal;
+mod turn;
 
 pub use action::{DeploymentState, HostAction, HostFacts};
 pub use input::InputWrite;
 pub use readiness::{HostSignal, Readiness};
-pub use replay::{Replay, StateChange, replay};
+pub use replay::{EvidenceChange, Replay, StateChange, replay};
 pub use status::{BlockedReason, Evidence, State, Status};
 pub use tail::judge_tail;

@@ -1,8 +1,8 @@
 //! What the rules can see of a terminal. Cells are read on demand, since most rules need only a few.
 
-use crate::BlockedReason;
+use crate::{BlockedReason, sieve::Sieve};
 
-const MAX_FOOTER_ROWS: usize = 12;
+const MAX_FOOTER_ROWS: usize = 24;
 
 /// An agent's own report of its state (OSC 7501).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,6 +21,8 @@ pub(crate) struct Announced {
     pub(crate) activity: Activity,
     /// A progress bar (OSC 9;4) is running.
     pub(crate) progress: bool,
+    /// Work has been announced at some time, so the lack of an announcement means rest.
+    pub(crate) is_reliable: bool,
 }
 
 impl Announced {
@@ -55,10 +57,12 @@ pub(crate) struct Screen<'a> {
     pub(crate) cursor_visible: bool,
     /// Bracketed paste was switched off, which agents do when they give the terminal up.
     pub(crate) released: bool,
+    /// The output uses styles, so text that is not dim was not meant to be.
+    pub(crate) styled: bool,
 }
 
 impl<'a> Screen<'a> {
-    pub(crate) fn new(grid: &'a vt100::Screen, announced: &'a Announced, saw_paste_mode: bool) -> Screen<'a> {
+    pub(crate) fn new(grid: &'a vt100::Screen, announced: &'a Announced, sieve: &Sieve) -> Screen<'a> {
         let ((rows, cols), (cursor_row, cursor_col)) = (grid.size(), grid.cursor_position());
         Screen {
             grid,
@@ -68,7 +72,8 @@ impl<'a> Screen<'a> {
             cursor_row,
             cursor_col,
             cursor_visible: !grid.hide_cursor(),
-            released: saw_paste_mode && !grid.bracketed_paste(),
+            released: sieve.saw_paste_mode() && !grid.bracketed_paste(),
+            styled: sieve.saw_style(),
         }
     }
 
@@ -76,6 +81,23 @@ impl<'a> Screen<'a> {
     pub(crate) fn at(&self, row: u16, col: u16) -> char {
         let cell = self.grid.cell(row, col).filter(|cell| cell.has_contents());
         cell.and_then(|cell| cell.contents().chars().next()).filter(|c| !c.is_whitespace()).unwrap_or(' ')
+    }
+
+    pub(crate) fn is_dim(&self, row: u16, col: u16) -> bool {
+        self.grid.cell(row, col).is_some_and(vt100::Cell::dim)
+    }
+
+    /// A cell's whole text: a space if it is blank, and nothing if it is the second half of a wide character.
+    pub(crate) fn cell_text(&self, row: u16, col: u16) -> &'a str {
+        match self.grid.cell(row, col) {
+            Some(cell) if cell.is_wide_continuation() => "",
+            Some(cell) if self.at(row, col) != ' ' => cell.contents(),
+            _ => " ",
+        }
+    }
+
+    pub(crate) fn is_blank(&self, row: u16) -> bool {
+        self.raw_text(row).trim_start().is_empty()
     }
 
     /// The character in a row's first column. Agents keep that column for their own marks and indent what they quote.
@@ -95,8 +117,19 @@ impl<'a> Screen<'a> {
 
     /// A row's text, without the blanks and the sides of boxes around it.
     pub(crate) fn text(&self, row: u16) -> String {
-        let cells: String = (0..self.cols).map(|col| self.at(row, col)).collect();
-        trimmed(&cells).to_owned()
+        let text = self.raw_text(row);
+        let text = trimmed(&text);
+        if text.is_ascii() { text.to_owned() } else { text.replace('\u{a0}', " ") }
+    }
+
+    /// A column from which a row is blank. No character takes more columns than bytes.
+    pub(crate) fn width_bound(&self, row: u16) -> u16 {
+        u16::try_from(self.raw_text(row).trim_end().len()).unwrap_or(self.cols)
+    }
+
+    /// A whole row at once, which is much faster than cell by cell. It may end in a newline.
+    fn raw_text(&self, row: u16) -> String {
+        self.grid.contents_between(row, 0, row.saturating_add(1), 0)
     }
 
     /// The rows under this one and their text, up to the first two blank ones.
@@ -108,7 +141,7 @@ impl<'a> Screen<'a> {
         })
     }
 
-    /// The text of every row. For a whole screen this is several times faster than [`Screen::text`].
+    /// The text of every row.
     pub(crate) fn lines(&self) -> Vec<String> {
         self.grid.rows(0, self.cols).collect()
     }

@@ -1,4 +1,4 @@
-//! Reading asciicast v2.
+//! Reading asciicast.
 
 use std::io::{self, BufReader, Read};
 
@@ -46,9 +46,9 @@ fn how_the_file_was_saved_changes_nothing() {
 #[test]
 fn a_damaged_line_is_named() {
     let cases = [
-        (String::new(), "line 1: expected an asciicast v2 header: the recording is empty"),
-        ("hello".to_owned(), "line 1: expected an asciicast v2 header"),
-        (r#"{"version": 3, "term": {}}"#.to_owned(), "this is version 3"),
+        (String::new(), "line 1: expected an asciicast header: the recording is empty"),
+        ("hello".to_owned(), "line 1: expected an asciicast header"),
+        (r#"{"version": 4}"#.to_owned(), "this is version 4"),
         (format!("{HEADER}\n\n[1, \"o\", \"cut"), "line 3: expected an event"),
         (format!("{HEADER}\n[-1, \"o\", \"\"]"), "the time is negative"),
         (format!("{HEADER}\n[1, \"r\", \"wide\"]"), "the size is not COLSxROWS"),
@@ -64,4 +64,25 @@ fn a_damaged_line_is_named() {
 fn an_endless_line_is_refused() {
     let error = replay(BufReader::new(b"\n".chain(io::repeat(b'x'))), Codex).unwrap_err().finding();
     assert_eq!((error.code, error.offset), (Code::TooLarge, Some(1)));
+}
+
+#[test]
+fn version_3_gives_intervals() {
+    let mut lines = vec![r#"{"version": 3, "term": {"cols": 40, "rows": 16}}"#.to_owned(), "# a comment".to_owned()];
+    let mut previous = 0.0;
+    for line in cast().lines().skip(1) {
+        let (at, kind, data): (f64, String, String) = serde_json::from_str(line).unwrap();
+        lines.push(json!([at - previous, kind, data]).to_string());
+        previous = at;
+    }
+    assert_eq!(replay(lines.join("\n").as_bytes(), Codex).unwrap(), replay(cast().as_bytes(), Codex).unwrap());
+}
+
+#[test]
+fn later_evidence_for_the_same_state_is_listed() {
+    let output = |at: f64, picture| json!([at, "o", String::from_utf8(draw(picture)).unwrap()]);
+    let cast = format!("{HEADER}\n{}\n{}", output(1.0, "$ codex‸"), output(2.0, CODEX_IDLE));
+    let changes = replay(cast.as_bytes(), Codex).unwrap().changes;
+    let later: Vec<_> = changes[0].later.iter().map(|later| (later.at, later.evidence.rule.as_str())).collect();
+    assert_eq!(later, [(1.0, "no-composer"), (2.0, "settling")]);
 }
