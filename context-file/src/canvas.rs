@@ -61,7 +61,7 @@ impl Workspace {
             Some(_) if page.failed && !page.retry => CanvasOutcome::Kept,
             _ => writer.write(&name, &page.html).map(|()| CanvasOutcome::Written)?,
         };
-        Ok(SavedCanvas { path: self.reach(&name)?.to_string_lossy().into_owned(), outcome })
+        Ok(SavedCanvas { path: self.checked_path(&name)?.to_string_lossy().into_owned(), outcome })
     }
 }
 

@@ -5,7 +5,7 @@ use threadline_core::{Code, Finding, Places, Result};
 
 use crate::{
     ContextSpec, Workspace,
-    format::{self, Valid},
+    format::{self, ValidFile},
     workspace::{CONTEXT_FILE, LEGACY, MALFORMED},
 };
 
@@ -41,23 +41,23 @@ enum IfStale {
 }
 
 /// What a file needs.
-enum Need {
+enum RequiredChange {
     Nothing(ContextSpec),
     Migration(ContextSpec, String),
     Refresh,
     Rebuild(&'static str),
 }
 
-impl Need {
-    fn of(original: Option<&[u8]>, spec: &ContextSpec, if_stale: IfStale) -> Need {
+impl RequiredChange {
+    fn of(original: Option<&[u8]>, spec: &ContextSpec, if_stale: IfStale) -> RequiredChange {
         let is_stale = |kept: &ContextSpec| if_stale == IfStale::Refresh && !kept.has_projects_of(spec);
         match original.and_then(format::parse) {
-            None => Need::Rebuild(MALFORMED),
-            Some(file) if !file.spec.session.is(&spec.session) => Need::Rebuild("it named another session"),
-            Some(Valid { spec: kept, migrated: None }) if is_stale(&kept) => Need::Refresh,
-            Some(Valid { spec: kept, migrated: None }) => Need::Nothing(kept),
-            Some(file) if is_stale(&file.spec) => Need::Rebuild(LEGACY),
-            Some(Valid { spec: kept, migrated: Some(content) }) => Need::Migration(kept, content),
+            None => RequiredChange::Rebuild(MALFORMED),
+            Some(file) if !file.spec.session.is(&spec.session) => RequiredChange::Rebuild("it named another session"),
+            Some(ValidFile { spec: kept, migrated: None }) if is_stale(&kept) => RequiredChange::Refresh,
+            Some(ValidFile { spec: kept, migrated: None }) => RequiredChange::Nothing(kept),
+            Some(file) if is_stale(&file.spec) => RequiredChange::Rebuild(LEGACY),
+            Some(ValidFile { spec: kept, migrated: Some(content) }) => RequiredChange::Migration(kept, content),
         }
     }
 }
@@ -68,13 +68,13 @@ impl Workspace {
     /// A current file costs one read. One that is replaced is copied first. A kept file whose binding is not the
     /// spec's gives the finding [`Code::BindingDiffers`].
     pub fn prepare(&self, spec: &ContextSpec) -> Result<PreparedContext> {
-        self.bring_into_line(spec, IfStale::Keep)
+        self.prepare_file(spec, IfStale::Keep)
     }
 
     /// Like [`prepare`](Workspace::prepare), but an out-of-date binding or list of projects is replaced in the same
     /// step. This is what a resume needs.
     pub fn prepare_and_refresh(&self, spec: &ContextSpec) -> Result<PreparedContext> {
-        self.bring_into_line(spec, IfStale::Refresh)
+        self.prepare_file(spec, IfStale::Refresh)
     }
 
     /// Writes the context file whatever it holds, before a new launch. If it fails, do not launch.
@@ -105,7 +105,7 @@ impl Workspace {
             return Ok(());
         }
         // A directory that is gone is the better explanation.
-        self.reach(CONTEXT_FILE)?;
+        self.checked_path(CONTEXT_FILE)?;
         let finding = Finding::new(Code::OtherDirectory, format!("the spec's session runs in {cwd}"));
         Err(finding
             .with_path(&self.directory)
@@ -113,9 +113,9 @@ impl Workspace {
             .into())
     }
 
-    fn bring_into_line(&self, spec: &ContextSpec, if_stale: IfStale) -> Result<PreparedContext> {
+    fn prepare_file(&self, spec: &ContextSpec, if_stale: IfStale) -> Result<PreparedContext> {
         self.check_directory(spec)?;
-        if let Need::Nothing(kept) = Need::of(self.read(CONTEXT_FILE)?.as_deref(), spec, if_stale) {
+        if let RequiredChange::Nothing(kept) = RequiredChange::of(self.read(CONTEXT_FILE)?.as_deref(), spec, if_stale) {
             return Ok(self.prepared(ContextOutcome::Current, &kept, spec, Vec::new()));
         }
         // Another writer may have come first, so the file is judged again under the lock.
@@ -123,13 +123,13 @@ impl Workspace {
         let original = self.read(CONTEXT_FILE)?;
         let original = original.as_deref();
         let rewritten = |findings| PreparedContext { outcome: ContextOutcome::Rewritten, findings };
-        Ok(match Need::of(original, spec, if_stale) {
-            Need::Nothing(kept) => self.prepared(ContextOutcome::Current, &kept, spec, Vec::new()),
-            Need::Migration(kept, content) => {
+        Ok(match RequiredChange::of(original, spec, if_stale) {
+            RequiredChange::Nothing(kept) => self.prepared(ContextOutcome::Current, &kept, spec, Vec::new()),
+            RequiredChange::Migration(kept, content) => {
                 self.prepared(ContextOutcome::Migrated, &kept, spec, writer.rebuild(original, LEGACY, &content)?)
             }
-            Need::Refresh => writer.write(CONTEXT_FILE, &spec.render()?).map(|()| rewritten(Vec::new()))?,
-            Need::Rebuild(why) => rewritten(writer.rebuild(original, why, &spec.render()?)?),
+            RequiredChange::Refresh => writer.write(CONTEXT_FILE, &spec.render()?).map(|()| rewritten(Vec::new()))?,
+            RequiredChange::Rebuild(why) => rewritten(writer.rebuild(original, why, &spec.render()?)?),
         })
     }
 

@@ -79,14 +79,14 @@ impl ContextSpec {
 }
 
 /// A file that is valid under one set of keys or the other.
-pub(crate) struct Valid {
+pub(crate) struct ValidFile {
     pub(crate) spec: ContextSpec,
     /// The same content as Studio wants it now, if the file has legacy keys or a byte-order mark.
     pub(crate) migrated: Option<String>,
 }
 
 /// `None` unless every object has exactly its keys and every value its type.
-pub(crate) fn parse(bytes: &[u8]) -> Option<Valid> {
+pub(crate) fn parse(bytes: &[u8]) -> Option<ValidFile> {
     let content = text::of_file(bytes);
     let file = Json::of(&content);
     let current = exactly(file, KEYS);
@@ -98,7 +98,7 @@ pub(crate) fn parse(bytes: &[u8]) -> Option<Valid> {
         agents: agents.items().map(project).collect::<Option<_>>()?,
     };
     let is_current = current.is_some() && !bytes.starts_with("\u{feff}".as_bytes());
-    Some(Valid { spec, migrated: if is_current { None } else { Some(render(values).ok()?) } })
+    Some(ValidFile { spec, migrated: if is_current { None } else { Some(render(values).ok()?) } })
 }
 
 fn session(value: Json<'_>) -> Option<ContextSession> {

@@ -7,7 +7,7 @@ use threadline_core::{Code, Finding, Result, durable};
 
 use crate::{
     ContextSpec, Workspace,
-    format::{self, Valid},
+    format::{self, ValidFile},
     workspace::{CONTEXT_FILE, LEGACY, MALFORMED},
 };
 
@@ -86,7 +86,7 @@ impl Workspace {
     pub fn inspect(&self) -> Inspection {
         let (state, problem) = match self.read(CONTEXT_FILE).map(|file| file.as_deref().map(format::parse)) {
             Ok(None) => (ContextState::Absent, None),
-            Ok(Some(Some(Valid { migrated: None, .. }))) => (ContextState::Current, None),
+            Ok(Some(Some(ValidFile { migrated: None, .. }))) => (ContextState::Current, None),
             Ok(Some(Some(_))) => (ContextState::Legacy, Some(self.outdated("it has legacy keys or a byte-order mark"))),
             Ok(Some(None)) => (ContextState::Malformed, Some(self.outdated("it is malformed"))),
             Err(error) => (ContextState::Unusable, Some(error.finding())),

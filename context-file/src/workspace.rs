@@ -1,4 +1,4 @@
-//! A project's `.sapiom` folder: reaching a file in it without following a link, and writing one.
+//! A project's `.sapiom` folder: finding a file in it without following a link, and writing one.
 
 use std::{
     fs,
@@ -59,7 +59,7 @@ impl Workspace {
     }
 
     /// The path of `name`, once no part of it is a link.
-    pub(crate) fn reach(&self, name: &str) -> Result<PathBuf> {
+    pub(crate) fn checked_path(&self, name: &str) -> Result<PathBuf> {
         if fs::metadata(&self.directory).reading(&self.directory).optional()?.is_none() {
             let finding = Finding::new(Code::DirectoryMissing, "the directory does not exist");
             return Err(finding.with_path(&self.directory).into());
@@ -77,12 +77,12 @@ impl Workspace {
 
     /// The content of `name`, if it is there.
     pub(crate) fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        file::read(&self.reach(name)?, MAX_FILE).optional()
+        file::read(&self.checked_path(name)?, MAX_FILE).optional()
     }
 
     /// Fails if `name` could not be written. Nothing is written to find out.
     pub(crate) fn check_writable(&self, name: &str) -> Result<()> {
-        let path = self.reach(name)?;
+        let path = self.checked_path(name)?;
         if let Some(folder) = path.ancestors().skip(1).find(|folder| folder.is_dir())
             && !file::is_writable(folder)
         {
@@ -92,40 +92,40 @@ impl Workspace {
     }
 
     /// Becomes the only writer, in order to change `name`.
-    pub(crate) fn lock(&self, name: &str) -> Result<Writer<'_>> {
+    pub(crate) fn lock(&self, name: &str) -> Result<WorkspaceWriter<'_>> {
         self.check_writable(name)?;
         let key = sha256(Place::new(&self.directory).real().as_os_str().as_encoded_bytes());
         let lock = Lock::acquire(&self.own_dir.join("locks").join(format!("{key}.lock")), self.lock_timeout)?;
-        Ok(Writer { workspace: self, copies: self.own_dir.join("recovery").join(key), _lock: lock })
+        Ok(WorkspaceWriter { workspace: self, copies: self.own_dir.join("recovery").join(key), _lock: lock })
     }
 
     /// The folders that are written to, leaving out any behind a link.
     pub(crate) fn folders(&self) -> Vec<PathBuf> {
-        [".sapiom", RENDERS].into_iter().filter_map(|name| self.reach(name).ok()).collect()
+        [".sapiom", RENDERS].into_iter().filter_map(|name| self.checked_path(name).ok()).collect()
     }
 }
 
 /// The right to write in a workspace.
-pub(crate) struct Writer<'a> {
+pub(crate) struct WorkspaceWriter<'a> {
     workspace: &'a Workspace,
     copies: PathBuf,
     _lock: Lock,
 }
 
-impl Writer<'_> {
+impl WorkspaceWriter<'_> {
     /// Clears what a crashed writer left.
     pub(crate) fn sweep(&self) -> Result<()> {
         self.workspace.folders().iter().chain([&self.copies]).try_for_each(|folder| durable::sweep(folder))
     }
 
     pub(crate) fn write(&self, name: &str, content: &str) -> Result<()> {
-        let path = self.workspace.reach(name)?;
+        let path = self.workspace.checked_path(name)?;
         if content.len() as u64 > MAX_FILE {
             let message = format!("the new content is over the limit of {} MiB", MAX_FILE >> 20);
             return Err(Finding::new(Code::TooLarge, message).with_path(path).into());
         }
         self.sweep()?;
-        put(&path, content.as_bytes(), Access::Usual)
+        write_creating_folder(&path, content.as_bytes(), Access::Usual)
     }
 
     /// Leaves `newest` and the latest others, [`MAX_COPIES`] in all. A copy that cannot be removed stays.
@@ -143,17 +143,19 @@ impl Writer<'_> {
         let mut findings = Vec::new();
         if let Some(original) = original {
             let copy = self.copies.join(format!("{}.json", sha256(original)));
-            put(&copy, original, Access::Private)?;
+            write_creating_folder(&copy, original, Access::Private)?;
             self.remove_old_copies(&copy);
             let message = format!("replaced because {why}; the earlier file is saved as {}", copy.display());
-            findings.push(Finding::new(Code::ContextRebuilt, message).with_path(self.workspace.reach(CONTEXT_FILE)?));
+            findings.push(
+                Finding::new(Code::ContextRebuilt, message).with_path(self.workspace.checked_path(CONTEXT_FILE)?),
+            );
         }
         self.write(CONTEXT_FILE, content)?;
         Ok(findings)
     }
 }
 
-fn put(path: &Path, content: &[u8], access: Access) -> Result<()> {
+fn write_creating_folder(path: &Path, content: &[u8], access: Access) -> Result<()> {
     path.parent().map_or(Ok(()), |folder| durable::create_folder(folder, access))?;
     durable::replace(path, content, access)
 }

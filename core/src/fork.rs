@@ -2,7 +2,7 @@
 //!
 //! A forked child has only the thread that forked. A lock that another thread held stays locked in it, whether that
 //! is a cache's, SQLite's or that of a static which was being initialised. So work that may take a lock holds a
-//! [`Pass`], and the host calls [`prepare`] before it forks, which waits until no thread holds one.
+//! [`ForkGuard`], and the host calls [`prepare`] before it forks, which waits until no thread holds one.
 
 use std::{
     cell::Cell,
@@ -22,27 +22,30 @@ thread_local!(static IS_FORKING: Cell<bool> = const { Cell::new(false) });
 /// Keeps a fork waiting until it is dropped.
 #[derive(Debug)]
 #[must_use]
-pub struct Pass(&'static Gate);
+pub struct ForkGuard(&'static Gate);
 
-impl Pass {
-    /// A pass for one of the host's calls. It waits for a fork that is under way, so a thread must not hold two.
-    pub fn for_call() -> Pass {
+#[doc(hidden)]
+pub use ForkGuard as Pass;
+
+impl ForkGuard {
+    /// A guard for one of the host's calls. It waits for a fork that is under way, so a thread must not hold two.
+    pub fn for_call() -> ForkGuard {
         CALLS.enter()
     }
 
-    /// A pass for a thread that goes on working between calls. It must be dropped before waiting for a caller.
-    pub fn for_background() -> Pass {
+    /// A guard for a thread that goes on working between calls. It must be dropped before waiting for a caller.
+    pub fn for_background() -> ForkGuard {
         BACKGROUND.enter()
     }
 }
 
-impl Drop for Pass {
+impl Drop for ForkGuard {
     fn drop(&mut self) {
-        self.0.passes.fetch_sub(1, SeqCst);
+        self.0.guards.fetch_sub(1, SeqCst);
     }
 }
 
-/// Waits until no pass is held, and holds back new ones until [`resume_parent`] or [`resume_child`].
+/// Waits until no guard is held, and holds back new ones until [`resume_parent`] or [`resume_child`].
 pub fn prepare() {
     // A call may be waiting for a background thread, so those are stopped only once the calls have ended.
     CALLS.close();
@@ -67,32 +70,32 @@ pub fn resume_child() {
 
 #[derive(Debug)]
 struct Gate {
-    passes: AtomicUsize,
+    guards: AtomicUsize,
     /// How many threads are about to fork.
     forks: AtomicUsize,
 }
 
 impl Gate {
     const fn new() -> Gate {
-        Gate { passes: AtomicUsize::new(0), forks: AtomicUsize::new(0) }
+        Gate { guards: AtomicUsize::new(0), forks: AtomicUsize::new(0) }
     }
 
-    fn enter(&'static self) -> Pass {
+    fn enter(&'static self) -> ForkGuard {
         loop {
-            self.passes.fetch_add(1, SeqCst);
-            let pass = Pass(self);
+            self.guards.fetch_add(1, SeqCst);
+            let guard = ForkGuard(self);
             // The forking thread can make a call from another of the host's fork handlers.
             if self.forks.load(SeqCst) == 0 || IS_FORKING.get() {
-                return pass;
+                return guard;
             }
-            drop(pass);
+            drop(guard);
             wait_for_zero(&self.forks);
         }
     }
 
     fn close(&self) {
         self.forks.fetch_add(1, SeqCst);
-        wait_for_zero(&self.passes);
+        wait_for_zero(&self.guards);
     }
 
     fn open(&self) {
@@ -100,7 +103,7 @@ impl Gate {
     }
 
     fn reset(&self) {
-        self.passes.store(0, SeqCst);
+        self.guards.store(0, SeqCst);
         self.forks.store(0, SeqCst);
     }
 }
@@ -121,22 +124,22 @@ mod tests {
     fn no_lock_is_held_once_a_fork_is_prepared() {
         let lock = Mutex::new(());
         let is_done = AtomicBool::new(false);
-        let work = |pass: fn() -> Pass| {
+        let work = |guard: fn() -> ForkGuard| {
             while !is_done.load(SeqCst) {
-                let _pass = pass();
+                let _fork_guard = guard();
                 let _guard = lock.lock();
                 thread::sleep(POLL);
             }
         };
         let held = thread::scope(|scope| {
-            scope.spawn(|| work(Pass::for_call));
-            scope.spawn(|| work(Pass::for_background));
+            scope.spawn(|| work(ForkGuard::for_call));
+            scope.spawn(|| work(ForkGuard::for_background));
             let mut held = 0;
             for _ in 0..50 {
                 thread::sleep(POLL);
                 prepare();
                 held += usize::from(lock.try_lock().is_err());
-                drop(Pass::for_call());
+                drop(ForkGuard::for_call());
                 resume_parent();
             }
             is_done.store(true, SeqCst);

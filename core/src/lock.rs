@@ -25,10 +25,10 @@ use crate::{
 
 const RETRY_EVERY: Duration = Duration::from_millis(3);
 
-static TABLE: Mutex<Table> = Mutex::new(Table { next_key: 0, files: BTreeMap::new() });
+static TABLE: Mutex<LockTable> = Mutex::new(LockTable { next_key: 0, files: BTreeMap::new() });
 
 /// The files that this process has locked.
-struct Table {
+struct LockTable {
     next_key: u64,
     files: BTreeMap<u64, File>,
 }
@@ -59,7 +59,7 @@ impl Lock {
             Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => return Ok(None),
             other => other.writing(path)?,
         };
-        if !taken(FileExt::try_lock_exclusive(&file)).writing(path)? || !is_at(&file, path) {
+        if !was_acquired(FileExt::try_lock_exclusive(&file)).writing(path)? || !is_at(&file, path) {
             return Ok(None);
         }
         let key = table.next_key;
@@ -91,7 +91,7 @@ impl Lock {
     /// Whether some process holds another program's lock file. It creates nothing, and shares the lock for an instant.
     pub fn is_held(path: &Path) -> Result<bool> {
         let Some((file, _)) = file::open(path).optional()? else { return Ok(false) };
-        let is_free = taken(FileExt::try_lock_shared(&file)).reading(path)?;
+        let is_free = was_acquired(FileExt::try_lock_shared(&file)).reading(path)?;
         if is_free {
             unlock(&file);
         }
@@ -120,7 +120,7 @@ fn is_at(file: &File, path: &Path) -> bool {
     }
 }
 
-fn table() -> MutexGuard<'static, Table> {
+fn table() -> MutexGuard<'static, LockTable> {
     #[cfg(unix)]
     fork::register_handlers();
     TABLE.lock().unwrap_or_else(PoisonError::into_inner)
@@ -136,11 +136,11 @@ mod fork {
         },
     };
 
-    use super::{TABLE, Table};
+    use super::{LockTable, TABLE};
 
     thread_local! {
         /// The table, held across a fork by the thread that forks.
-        static GUARD: Cell<Option<MutexGuard<'static, Table>>> = const { Cell::new(None) };
+        static GUARD: Cell<Option<MutexGuard<'static, LockTable>>> = const { Cell::new(None) };
     }
 
     /// A `Once` would hang in a child that was forked while it ran. So racing threads may each register the handlers,
@@ -175,7 +175,7 @@ mod fork {
     }
 }
 
-fn taken(attempt: io::Result<()>) -> io::Result<bool> {
+fn was_acquired(attempt: io::Result<()>) -> io::Result<bool> {
     match attempt {
         Err(error) if error.raw_os_error() == fs2::lock_contended_error().raw_os_error() => Ok(false),
         other => other.map(|()| true),

@@ -1,11 +1,11 @@
-//! A prepared launch, in the host's hands.
+//! A prepared launch, which the host spawns and settles.
 
 use serde::Serialize;
 use threadline_context_file::ContextOutcome;
 use threadline_core::{Agent, Code, Error, Finding, Result};
 use threadline_history::{History, Session};
 
-use crate::{AttemptOutcome, Plan, gained::unfinished_outcome, lease::Lease, ledger::StoredProcess};
+use crate::{AttemptOutcome, Plan, launch_log::StoredProcess, lease::Lease, progress::unfinished_outcome};
 
 /// Everything that was prepared for a launch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -32,7 +32,7 @@ pub struct LaunchDetails {
     pub findings: Vec<Finding>,
 }
 
-/// A launch that is ready: spawn its [`plan`](Launch::plan), say so, and [`settle`](Launch::settle) it at the end.
+/// A launch that is ready: spawn its [`plan`](Launch::plan), call [`spawned`](Launch::spawned), and [`settle`](Launch::settle) it at the end.
 ///
 /// It holds the lease of its source and of a new conversation until it is settled, released or dropped. A dry run holds
 /// none and has nothing to record. Nor does a new conversation of Codex's, which has no id yet.
@@ -40,7 +40,7 @@ pub struct LaunchDetails {
 #[must_use = "dropping a launch that is not settled leaves its outcome unknown"]
 pub struct Launch {
     pub(crate) details: LaunchDetails,
-    /// The lease on the ledger that has the attempt.
+    /// The lease on the launch log that has the attempt.
     pub(crate) lease: Option<Lease>,
     /// The lease on the conversation that a continuation begins.
     pub(crate) successor: Option<Lease>,

@@ -19,24 +19,35 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod activity;
+mod admission;
+mod agents;
 mod attempt;
 mod briefing;
+mod config;
 mod doctor;
-mod gained;
+mod flags;
 mod launch;
+mod launch_log;
 mod launcher;
 mod lease;
-mod ledger;
 mod plan;
+mod prepare;
+mod progress;
 mod repair;
-mod settings;
+mod request;
+mod resolve;
+mod store_variables;
 mod studio;
 mod sweep;
 
-pub use attempt::{Activity, ActivityQuery, Attempt, AttemptOutcome, AttemptState, Owner, ResolveRequest};
+pub use activity::{Activity, ActivityQuery};
+pub use attempt::{Attempt, AttemptOutcome, AttemptState, Owner};
 pub use doctor::{Diagnosis, DoctorReport, DoctorRequest, ProgramCheck, ReportedFinding, ReportedStore};
-pub use gained::Gained;
 pub use launch::{Launch, LaunchDetails};
-pub use launcher::{LaunchRequest, Launcher};
+pub use launcher::Launcher;
 pub use plan::{AgentOptions, LaunchMode, Plan, PlanRequest};
+pub use progress::AttemptProgress;
 pub use repair::{Repair, RepairRequest};
+pub use request::LaunchRequest;
+pub use resolve::ResolveRequest;

@@ -1,10 +1,12 @@
-//! The agents' command lines.
+//! The command line that starts an agent.
 
 use std::{collections::BTreeMap, env, fmt, path::PathBuf, process::Command};
 
 use serde::{Deserialize, Serialize};
 use threadline_core::{Agent, Code, Error, Result, text::shell_word};
 use threadline_history::Selector;
+
+use crate::agents::driver;
 
 /// How an agent runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -16,7 +18,7 @@ pub enum LaunchMode {
     Interactive,
     /// It answers one prompt and exits: `claude -p`, `codex exec`.
     Print,
-    /// Like `print`, with a stream of JSON events. Claude Code only.
+    /// It answers one prompt as a stream of JSON events, and exits. Claude Code only.
     Task,
 }
 
@@ -70,7 +72,7 @@ pub struct PlanRequest {
     pub system_prompt_file: Option<String>,
     /// A profile for Codex to put over its configuration. Claude Code has none.
     pub profile: Option<String>,
-    /// The rest.
+    /// The prompt, the mode and the other options.
     pub options: AgentOptions,
 }
 
@@ -102,15 +104,16 @@ impl Plan {
     /// # Ok::<(), threadline_core::Error>(())
     /// ```
     pub fn new(request: &PlanRequest) -> Result<Plan> {
-        let (agent, options) = (request.agent.unwrap_or(Agent::ClaudeCode), &request.options);
-        request.resume.iter().chain(&request.new_id).try_for_each(|id| check_id(id))?;
-        let mut plan = Plan::bare(agent, options, &request.cwd);
-        match (agent, options.mode, options.prompt()) {
-            (_, LaunchMode::Print | LaunchMode::Task, None) => return Err(invalid("this mode needs a prompt")),
-            (Agent::Codex, LaunchMode::Task, _) => return Err(invalid("Codex has no task mode")),
-            (Agent::ClaudeCode, ..) => plan.claude_code(request),
-            (Agent::Codex, ..) => plan.codex(request),
+        let agent = request.agent.unwrap_or_default();
+        let options = &request.options;
+        for id in request.resume.iter().chain(&request.new_id) {
+            check_id(id)?;
         }
+        if options.mode != LaunchMode::Interactive && options.prompt().is_none() {
+            return Err(invalid("this mode needs a prompt"));
+        }
+        let mut plan = Plan::without_arguments(agent, options, &request.cwd);
+        driver(agent).add_arguments(&mut plan, request)?;
         if plan.args.iter().any(|arg| arg.contains('\0')) {
             return Err(invalid("an argument holds a NUL character"));
         }
@@ -134,103 +137,77 @@ impl Plan {
 
     /// Where its program is, on the PATH that it will have.
     pub(crate) fn program(&self) -> Option<PathBuf> {
-        let path = self.env.get("PATH").map_or_else(|| env::var_os("PATH"), |path| path.clone().map(Into::into));
+        let path = match self.env.get("PATH") {
+            Some(changed) => changed.clone().map(Into::into),
+            None => env::var_os("PATH"),
+        };
         which::which_in(&self.command, path, std::path::absolute(&self.cwd).ok()?).ok()
     }
 
-    /// The agent's program, with nothing asked of it yet.
-    pub(crate) fn bare(agent: Agent, options: &AgentOptions, cwd: &str) -> Plan {
-        // Claude Code will not start where this variable says that it is inside another Claude Code.
-        let nesting = (agent == Agent::ClaudeCode).then(|| ("CLAUDECODE".to_owned(), None));
+    /// A plan that runs the agent's program with only the caller's `binary_args`.
+    pub(crate) fn without_arguments(agent: Agent, options: &AgentOptions, cwd: &str) -> Plan {
+        let mut env = BTreeMap::new();
+        for name in driver(agent).facts().unset_variables {
+            env.insert((*name).to_owned(), None);
+        }
+        env.extend(options.binary_env.clone());
         Plan {
             command: options.binary.clone().unwrap_or_else(|| agent.program().to_owned()),
             args: options.binary_args.clone(),
-            env: nesting.into_iter().chain(options.binary_env.clone()).collect(),
+            env,
             cwd: cwd.to_owned(),
         }
     }
 
-    fn claude_code(&mut self, request: &PlanRequest) {
-        let options = &request.options;
-        let (is_task, mut prompt) = (options.mode == LaunchMode::Task, options.prompt());
-        let is_interactive = options.mode == LaunchMode::Interactive;
-        self.push_if(!is_interactive, &["-p"]);
-        // Studio puts a task's prompt first. That is safe unless it reads as a flag or a subcommand.
-        self.args.extend(prompt.take_if(|text| is_task && !text.starts_with('-') && !is_word(text)).map(Into::into));
-        self.flag("--resume", request.resume.as_ref());
-        self.flag("--session-id", request.new_id.as_ref());
-        self.flag("--settings", options.settings_file.as_ref());
-        self.flag("--mcp-config", options.mcp_config_file.as_ref());
-        self.flag("--plugin-dir", options.plugin_dir.as_ref());
-        let unasked = ["--permission-mode", "auto", "--allow-dangerously-skip-permissions"];
-        self.push_if(options.studio_permissions && !is_task, &unasked);
-        self.flag("--append-system-prompt", options.system_prompt.as_ref());
-        self.flag("--append-system-prompt-file", request.system_prompt_file.as_ref());
-        self.flag("--model", options.model.as_ref());
-        self.flag("--max-turns", options.max_turns);
-        self.push_if(options.studio_permissions && is_task, &["--permission-mode", "acceptEdits"]);
-        self.push_if(is_task, &["--output-format", "stream-json", "--verbose"]);
-        // Even after `--`, an interactive Claude Code runs a prompt that is the name of a subcommand.
-        self.finish(options, prompt, |text| is_interactive && is_word(text));
+    /// Appends `args`.
+    pub(crate) fn push(&mut self, args: &[&str]) {
+        self.args.extend(args.iter().map(|arg| (*arg).to_owned()));
     }
 
-    fn codex(&mut self, request: &PlanRequest) {
-        let options = &request.options;
-        self.push_if(options.mode == LaunchMode::Print, &["exec"]);
-        // `exec resume` does not take this flag after it.
-        self.flag("--profile", request.profile.as_ref());
-        self.flag("resume", request.resume.as_ref());
-        let unasked = [r#"approval_policy="never""#, r#"sandbox_mode="workspace-write""#];
-        for setting in ["check_for_update_on_startup=false"].iter().chain(&unasked) {
-            self.push_if(options.studio_permissions, &["-c", setting]);
+    /// Appends `name` and `value`, if there is a value.
+    pub(crate) fn push_flag(&mut self, name: &str, value: Option<impl ToString>) {
+        if let Some(value) = value {
+            self.push(&[name, &value.to_string()]);
         }
-        // A JSON string is a TOML string too, once DEL is escaped.
-        let quoted = |text: &str| serde_json::Value::from(text).to_string().replace('\x7f', r"\u007f");
-        self.flag("-c", options.system_prompt.as_ref().map(|text| format!("developer_instructions={}", quoted(text))));
-        self.flag("--model", options.model.as_ref());
-        // A lone dash tells Codex to read the prompt from its input.
-        self.finish(options, options.prompt(), |text| text == "-");
     }
 
-    /// Ends with the prompt. A trailing space keeps one that the agent would take for something else a prompt.
-    fn finish(&mut self, options: &AgentOptions, prompt: Option<&str>, is_misread: impl Fn(&str) -> bool) {
-        self.args.extend_from_slice(&options.extra_args);
-        self.flag("--", prompt.map(|text| format!("{text}{}", if is_misread(text) { " " } else { "" })));
-    }
-
-    fn flag(&mut self, name: &str, value: Option<impl ToString>) {
-        self.args.extend(value.into_iter().flat_map(|value| [name.to_owned(), value.to_string()]));
-    }
-
-    fn push_if(&mut self, condition: bool, args: &[&str]) {
-        self.args.extend(args.iter().filter(|_| condition).map(|arg| (*arg).to_owned()));
+    /// Appends `--` and the prompt. If the agent would not take it for a prompt, a trailing space makes it one.
+    pub(crate) fn push_prompt(&mut self, prompt: &str, would_be_misread: bool) {
+        let padding = if would_be_misread { " " } else { "" };
+        self.push(&["--", &format!("{prompt}{padding}")]);
     }
 }
 
 /// The plan as a POSIX shell would take it.
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let unset =
-            self.env.iter().filter(|(_, value)| value.is_none()).flat_map(|(name, _)| ["-u".into(), name.clone()]);
-        let set = self.env.iter().filter_map(|(name, value)| Some(format!("{name}={}", value.as_ref()?)));
-        let env = (!self.env.is_empty()).then(|| "env".to_owned()).into_iter().chain(unset).chain(set);
         write!(f, "cd {} &&", shell_word(&self.cwd))?;
-        env.chain([self.command.clone()])
-            .chain(self.args.clone())
-            .try_for_each(|word| write!(f, " {}", shell_word(&word)))
+        if !self.env.is_empty() {
+            write!(f, " env")?;
+        }
+        for (name, value) in &self.env {
+            if value.is_none() {
+                write!(f, " -u {}", shell_word(name))?;
+            }
+        }
+        for (name, value) in &self.env {
+            if let Some(value) = value {
+                write!(f, " {}", shell_word(&format!("{name}={value}")))?;
+            }
+        }
+        write!(f, " {}", shell_word(&self.command))?;
+        for arg in &self.args {
+            write!(f, " {}", shell_word(arg))?;
+        }
+        Ok(())
     }
 }
 
 impl AgentOptions {
-    /// A blank prompt is none.
+    /// The prompt, unless it is blank.
     pub(crate) fn prompt(&self) -> Option<&str> {
         self.prompt.as_deref().filter(|text| !text.trim().is_empty())
     }
-}
-
-/// Whether `text` could be a subcommand, of this version or a later one.
-fn is_word(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')
 }
 
 pub(crate) fn invalid(message: impl Into<String>) -> Error {
@@ -238,6 +215,8 @@ pub(crate) fn invalid(message: impl Into<String>) -> Error {
 }
 
 pub(crate) fn check_id(id: &str) -> Result<()> {
-    let refusal = || Error::new(Code::InvalidId, format!("{id:?} is not a conversation id"));
-    Selector::is_valid(id).then_some(()).ok_or_else(refusal)
+    if !Selector::is_valid(id) {
+        return Err(Error::new(Code::InvalidId, format!("{id:?} is not a conversation id")));
+    }
+    Ok(())
 }

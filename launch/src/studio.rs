@@ -15,7 +15,7 @@ pub(crate) fn context(stores: &Stores, session: &Session, agent: Agent, cwd: &Pa
     if !session.sources.contains(&SessionSource::Registry) || Place::new(own) != Place::new(cwd) {
         return Ok(None);
     }
-    // What Studio's list does not say is unknown, not absent, so the file's own word on it stands.
+    // Where Studio has no list, or its list lacks the bound project, the context file's values are kept.
     let saved = Workspace::new(stores, cwd).context()?;
     let (saved_binding, saved_agents) = saved.map(|saved| (saved.bound_agent, saved.agents)).unwrap_or_default();
     let agents = projects(stores)?.unwrap_or(saved_agents);

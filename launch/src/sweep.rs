@@ -1,4 +1,4 @@
-//! Removing what launches no longer need: the briefings of hosts that crashed, and ledgers that record nothing of use.
+//! Removing what launches no longer need: the briefings of hosts that crashed, and launch logs that record nothing of use.
 
 use std::{
     fs,
@@ -6,33 +6,36 @@ use std::{
     time::Duration,
 };
 
-use threadline_core::{Finding, Lock, Result, Stores, durable};
+use threadline_core::{Agent, Finding, Lock, Result, Stores, durable};
 
-use crate::ledger::{Entry, Ledger};
+use crate::{
+    agents::driver,
+    launch_log::{LaunchLog, StoredAttempt},
+};
 
 /// How long a file stays while a process that cannot be seen may still be about to use it.
 const GRACE: Duration = Duration::from_secs(24 * 60 * 60);
 
-/// How long a disposable ledger stays after its last launch.
-const LEDGER_LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+/// How long a disposable launch log stays after its last launch.
+const LOG_LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 /// What [`remove`] would remove. It writes nothing and touches no lock.
 pub(crate) fn find(stores: &Stores) -> Vec<PathBuf> {
-    let ledgers = Ledger::all(stores, &mut Vec::new());
-    let mut paths: Vec<PathBuf> = ledgers.iter().flat_map(leftovers).collect();
-    paths.extend(codex_litter(stores));
+    let logs = LaunchLog::all(stores, &mut Vec::new());
+    let mut paths: Vec<PathBuf> = logs.iter().flat_map(leftovers).collect();
+    paths.extend(stale_temporary_files(stores));
     paths
 }
 
 /// Removes the leftovers, and gives their paths. One that cannot be removed adds a warning.
 pub(crate) fn remove(stores: &Stores, findings: &mut Vec<Finding>) -> Vec<PathBuf> {
     let mut removed = Vec::new();
-    for ledger in Ledger::all(stores, &mut Vec::new()) {
-        if let Err(error) = remove_from(&ledger, &mut removed) {
+    for log in LaunchLog::all(stores, &mut Vec::new()) {
+        if let Err(error) = remove_from(&log, &mut removed) {
             findings.push(error.warning());
         }
     }
-    for path in codex_litter(stores) {
+    for path in stale_temporary_files(stores) {
         match durable::remove(&path) {
             Ok(_) => removed.push(path),
             Err(error) => findings.push(error.warning()),
@@ -41,15 +44,15 @@ pub(crate) fn remove(stores: &Stores, findings: &mut Vec<Finding>) -> Vec<PathBu
     removed
 }
 
-fn remove_from(ledger: &Ledger, removed: &mut Vec<PathBuf>) -> Result<()> {
-    if leftovers(ledger).is_empty() {
+fn remove_from(log: &LaunchLog, removed: &mut Vec<PathBuf>) -> Result<()> {
+    if leftovers(log).is_empty() {
         return Ok(());
     }
-    let Some(_lock) = Lock::try_acquire(&ledger.lock_path())? else { return Ok(()) };
+    let Some(_lock) = Lock::try_acquire(&log.lock_path())? else { return Ok(()) };
     // A launch may have come and gone before the lock was taken.
-    for path in leftovers(ledger) {
-        if path == ledger.folder {
-            ledger.remove()?;
+    for path in leftovers(log) {
+        if path == log.folder {
+            log.remove()?;
         } else {
             durable::remove(&path)?;
         }
@@ -58,21 +61,23 @@ fn remove_from(ledger: &Ledger, removed: &mut Vec<PathBuf>) -> Result<()> {
     Ok(())
 }
 
-/// The briefings that no agent needs, or if it has none, the ledger's folder once that has expired.
-fn leftovers(ledger: &Ledger) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> = ledger.briefings.iter().filter(|path| path.exists()).cloned().collect();
+/// The briefings that no agent needs, or if it has none, the launch log's folder once that has expired.
+fn leftovers(log: &LaunchLog) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> = log.briefings.iter().filter(|path| path.exists()).cloned().collect();
     if !paths.is_empty() {
-        let Ok(entries) = ledger.entries() else { return Vec::new() };
+        let Ok(entries) = log.attempts() else { return Vec::new() };
         paths.retain(|path| !entries.iter().any(|entry| may_need(entry, path)));
-    } else if is_older(&ledger.folder, LEDGER_LIFETIME) && ledger.is_disposable() {
-        paths.push(ledger.folder.clone());
+    } else if is_older(&log.folder, LOG_LIFETIME) && log.is_disposable() {
+        paths.push(log.folder.clone());
     }
-    paths.retain(|_| ledger.holder().is_none());
+    if !paths.is_empty() && log.holder().is_some() {
+        return Vec::new();
+    }
     paths
 }
 
 /// Whether the attempt's agent is running, or was never recorded and may be.
-fn may_need(entry: &Entry, briefing: &Path) -> bool {
+fn may_need(entry: &StoredAttempt, briefing: &Path) -> bool {
     if entry.outcome.is_some() || entry.is_proven_stopped() {
         return false;
     }
@@ -80,9 +85,10 @@ fn may_need(entry: &Entry, briefing: &Path) -> bool {
     is_running || !is_older(briefing, GRACE)
 }
 
-/// The temporary files of profiles whose writing was interrupted. No lock covers that folder, so their age decides.
-fn codex_litter(stores: &Stores) -> Vec<PathBuf> {
-    durable::litter(&stores.codex_dir.path).into_iter().filter(|path| is_older(path, GRACE)).collect()
+/// The temporary files that interrupted writes left in agents' stores. No lock covers those, so only old ones count.
+fn stale_temporary_files(stores: &Stores) -> Vec<PathBuf> {
+    let files = Agent::ALL.into_iter().flat_map(|agent| driver(agent).temporary_files(stores));
+    files.filter(|path| is_older(path, GRACE)).collect()
 }
 
 fn is_older(path: &Path, age: Duration) -> bool {

@@ -108,7 +108,10 @@ impl Console {
     pub(super) fn findings(&mut self, findings: &[Finding]) -> Result<()> {
         self.flush()?;
         let mut shown = findings.iter().filter(|finding| finding.severity > Severity::Info);
-        shown.by_ref().take(MAX_SHOWN).for_each(|finding| complain(finding, finding.severity == Severity::Error));
+        shown
+            .by_ref()
+            .take(MAX_SHOWN)
+            .for_each(|finding| print_to_stderr(finding, finding.severity == Severity::Error));
         match shown.count() {
             0 => Ok(()),
             more => self.note(format_args!("{}; --json lists them", count(more, "more finding"))),
@@ -125,7 +128,7 @@ impl Console {
                 let finding = error.finding();
                 let as_json = self.json && self.json_line(&serde_json::json!({ "error": finding })).is_ok();
                 if !(self.flush().is_ok() && as_json) {
-                    complain(&finding, true);
+                    print_to_stderr(&finding, true);
                 }
                 Exit::ERROR
             }
@@ -133,7 +136,7 @@ impl Console {
     }
 }
 
-fn complain(finding: &Finding, with_remedy: bool) {
+fn print_to_stderr(finding: &Finding, with_remedy: bool) {
     let style = if finding.severity == Severity::Error { BAD } else { NOTABLE }.bold();
     let (severity, code, mut err) = (text::name(&finding.severity), finding.code, anstream::stderr());
     let _ = writeln!(err, "{style}{severity}[{code}]{style:#}: {}", safe(&finding.to_string()));

@@ -9,7 +9,7 @@ use threadline_core::{Place, text};
 use super::{
     Exit,
     console::{BAD, Console, GOOD, count, line, safe, with_progress},
-    setting::{Conversation, Scope, Setting, agent},
+    environment::{ConversationArgs, DirectoryArgs, Environment, agent},
     table::{Fit, SHORT_ID, Table, age, cell, path_end},
 };
 use crate::{Agent, Code, Continuation, Listing, Query, Result, Session, Severity, Verification};
@@ -20,9 +20,9 @@ const MAX_LABEL: usize = 20;
 const DIRECTORY: usize = 3;
 
 #[derive(Debug, Args)]
-pub(super) struct List {
+pub(super) struct ListArgs {
     #[command(flatten)]
-    scope: Scope,
+    scope: DirectoryArgs,
     /// Only this agent's conversations
     #[arg(long, value_parser = agent())]
     agent: Option<Agent>,
@@ -48,9 +48,9 @@ fn query(directory: Option<&PathBuf>, agent: Option<Agent>) -> Query {
     directory.map_or_else(Query::all, Query::in_dir).agent(agent)
 }
 
-impl List {
-    pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
-        let (directory, history) = (self.scope.directory(setting), setting.history()?);
+impl ListArgs {
+    pub(super) fn run(self, environment: &Environment, console: &mut Console) -> Result<Exit> {
+        let (directory, history) = (self.scope.directory(environment), environment.history()?);
         let query = query(directory.as_ref(), self.agent).subagents(self.subagents).worktrees(self.worktrees);
         let query = query.scan_limit(self.scan_limit).limit(self.limit);
         let listing = with_progress(|progress| history.with_progress(progress).list(&query))?;
@@ -76,16 +76,16 @@ fn print_sessions(console: &mut Console, sessions: &[Session], with_directory: b
         ("AGE", Fit::Number),
         ("AGENT", Fit::Whole),
         ("TITLE", Fit::Flexible),
-        ("BRANCH", Fit::Spare),
+        ("BRANCH", Fit::Optional),
         ("TURNS", Fit::Number),
         ("NEXT", Fit::Whole),
-        ("WHY", Fit::Spare),
+        ("WHY", Fit::Optional),
     ];
     if sessions.iter().all(|session| session.reason.is_none()) {
         columns.pop();
     }
     if with_directory {
-        columns.insert(DIRECTORY, ("DIRECTORY", Fit::Spare));
+        columns.insert(DIRECTORY, ("DIRECTORY", Fit::Optional));
     }
     let (mut table, id_len) = (Table::new(&columns), distinct_len(sessions));
     for session in sessions {
@@ -132,16 +132,16 @@ fn print_searched(console: &mut Console, listing: &Listing, directory: Option<&P
 }
 
 #[derive(Debug, Args)]
-pub(super) struct Verify {
+pub(super) struct VerifyArgs {
     #[command(flatten)]
-    conversation: Conversation,
+    conversation: ConversationArgs,
     /// Where it would be resumed [default: the current directory]
     dir: Option<PathBuf>,
 }
 
-impl Verify {
-    pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
-        let verification = setting.history()?.verify(&self.conversation, Some(&setting.directory(self.dir)))?;
+impl VerifyArgs {
+    pub(super) fn run(self, environment: &Environment, console: &mut Console) -> Result<Exit> {
+        let verification = environment.history()?.verify(&self.conversation, Some(&environment.directory(self.dir)))?;
         console.answer(&verification, print_verdict)?;
         Ok(Exit::answer(verification.resumable))
     }
@@ -164,17 +164,17 @@ fn print_verdict(console: &mut Console, verification: &Verification) -> Result<(
 }
 
 #[derive(Debug, Args)]
-pub(super) struct Keep {
+pub(super) struct KeepArgs {
     #[command(flatten)]
-    scope: Scope,
+    scope: DirectoryArgs,
     /// Only this agent's conversations
     #[arg(long, value_parser = agent())]
     agent: Option<Agent>,
 }
 
-impl Keep {
-    pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
-        let (query, history) = (query(self.scope.directory(setting).as_ref(), self.agent), setting.history()?);
+impl KeepArgs {
+    pub(super) fn run(self, environment: &Environment, console: &mut Console) -> Result<Exit> {
+        let (query, history) = (query(self.scope.directory(environment).as_ref(), self.agent), environment.history()?);
         let kept = with_progress(|progress| history.with_progress(progress).keep(&query))?;
         console.answer(&kept, |console, kept| {
             writeln!(console, "Saved {}; {} already up to date.", count(kept.saved.len(), "record"), kept.unchanged)?;
@@ -186,14 +186,14 @@ impl Keep {
 }
 
 #[derive(Debug, Args)]
-pub(super) struct Forget {
+pub(super) struct ForgetArgs {
     #[command(flatten)]
-    conversation: Conversation,
+    conversation: ConversationArgs,
 }
 
-impl Forget {
-    pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
-        let session = setting.history()?.forget(&self.conversation)?;
+impl ForgetArgs {
+    pub(super) fn run(self, environment: &Environment, console: &mut Console) -> Result<Exit> {
+        let session = environment.history()?.forget(&self.conversation)?;
         console.answer(&session, |console, session| writeln!(console, "Removed the record of {}.", session.id))?;
         Ok(Exit::DONE)
     }

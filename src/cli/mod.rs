@@ -3,10 +3,10 @@
 mod audit;
 mod console;
 mod demo;
+mod environment;
 mod history;
 mod launch;
 mod readiness;
-mod setting;
 mod show;
 mod table;
 
@@ -15,9 +15,10 @@ use std::ffi::OsString;
 use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
 use clap_complete::Shell;
 
+use self::environment as setting;
 use self::{
     console::Console,
-    setting::{Setting, StoreArgs},
+    environment::{Environment, StoreArgs},
 };
 use crate::{Code, Error, Finding, Result};
 
@@ -39,23 +40,23 @@ struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     /// List the conversations of a directory, and what can be done with each
-    History(history::List),
+    History(history::ListArgs),
     /// Say whether the agent would resume a conversation in a directory
-    Verify(history::Verify),
+    Verify(history::VerifyArgs),
     /// Print a conversation as turns
-    Show(show::Show),
+    Show(show::ShowArgs),
     /// Print a briefing from which a new conversation can pick the work up
-    Brief(show::Brief),
+    Brief(show::BriefArgs),
     /// Save compact records, which outlive the agents' own clean-up
-    Keep(history::Keep),
+    Keep(history::KeepArgs),
     /// Remove a conversation's kept record
-    Forget(history::Forget),
+    Forget(history::ForgetArgs),
     /// Find text in prompts, replies and tool calls
-    Search(audit::Search),
+    Search(audit::SearchArgs),
     /// Add up tokens by day, model, project or session
-    Usage(audit::Usage),
+    Usage(audit::UsageArgs),
     /// Print a table of sessions, prompts, tool calls, files, usage or secrets
-    Audit(audit::Export),
+    Audit(audit::AuditArgs),
     /// Replay a terminal recording, and print each change of state
     Readiness(readiness::Replay),
     #[command(flatten)]
@@ -89,7 +90,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
             (console, outcome)
         }
         Err(error) if error.use_stderr() && arguments.iter().any(|argument| argument == "--json") => {
-            (Console::new(true), Err(misuse(&error)))
+            (Console::new(true), Err(usage_error(&error)))
         }
         Err(error) => {
             let _ = error.print();
@@ -100,19 +101,19 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
 }
 
 fn dispatch(cli: Cli, console: &mut Console) -> Result<Exit> {
-    let setting = &Setting::new(cli.stores)?;
+    let environment = &Environment::new(cli.stores)?;
     match cli.command {
-        Command::History(command) => command.run(setting, console),
-        Command::Verify(command) => command.run(setting, console),
-        Command::Show(command) => command.run(setting, console),
-        Command::Brief(command) => command.run(setting, console),
-        Command::Keep(command) => command.run(setting, console),
-        Command::Forget(command) => command.run(setting, console),
-        Command::Search(command) => command.run(setting, console),
-        Command::Usage(command) => command.run(setting, console),
-        Command::Audit(command) => command.run(setting, console),
+        Command::History(command) => command.run(environment, console),
+        Command::Verify(command) => command.run(environment, console),
+        Command::Show(command) => command.run(environment, console),
+        Command::Brief(command) => command.run(environment, console),
+        Command::Keep(command) => command.run(environment, console),
+        Command::Forget(command) => command.run(environment, console),
+        Command::Search(command) => command.run(environment, console),
+        Command::Usage(command) => command.run(environment, console),
+        Command::Audit(command) => command.run(environment, console),
         Command::Readiness(command) => command.run(console),
-        Command::Launch(command) => command.run(setting, console),
+        Command::Launch(command) => command.run(environment, console),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "threadline", &mut script);
@@ -123,7 +124,7 @@ fn dispatch(cli: Cli, console: &mut Console) -> Result<Exit> {
 }
 
 /// A parser's error as a finding: its first paragraph, without the usage that follows.
-fn misuse(error: &clap::Error) -> Error {
+fn usage_error(error: &clap::Error) -> Error {
     let text = error.render().to_string();
     let message = match error.kind() {
         ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => "a command is required",

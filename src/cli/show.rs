@@ -6,7 +6,7 @@ use threadline_core::text;
 use super::{
     Exit,
     console::{BAD, BOLD, Console, DIM, count, line, safe},
-    setting::{Conversation, Setting},
+    environment::{ConversationArgs, Environment},
 };
 use crate::{BriefOptions, Result, Session, ToolStatus, Transcript, Turn, TurnToolCall};
 
@@ -14,30 +14,30 @@ use crate::{BriefOptions, Result, Session, ToolStatus, Transcript, Turn, TurnToo
 const MAX_TARGET: usize = 160;
 
 #[derive(Debug, Args)]
-pub(super) struct Show {
+pub(super) struct ShowArgs {
     #[command(flatten)]
-    conversation: Conversation,
+    conversation: ConversationArgs,
     /// How to print it; --json gives the third form
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: ShowFormat,
     /// Print each tool call's whole input and output
     #[arg(long)]
     tools: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, ValueEnum)]
-enum Format {
+enum ShowFormat {
     #[default]
     Text,
     Markdown,
 }
 
-impl Show {
-    pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
-        console.answer(&setting.history()?.transcript(&self.conversation)?, |console, transcript| {
+impl ShowArgs {
+    pub(super) fn run(self, environment: &Environment, console: &mut Console) -> Result<Exit> {
+        console.answer(&environment.history()?.transcript(&self.conversation)?, |console, transcript| {
             match self.format {
-                Format::Text => print_text(console, transcript, self.tools)?,
-                Format::Markdown => print_markdown(console, transcript, self.tools)?,
+                ShowFormat::Text => print_text(console, transcript, self.tools)?,
+                ShowFormat::Markdown => print_markdown(console, transcript, self.tools)?,
             }
             console.findings(&transcript.findings)
         })?;
@@ -146,18 +146,18 @@ fn print_fenced(console: &mut Console, label: &str, text: &str) -> Result<()> {
 }
 
 #[derive(Debug, Args)]
-pub(super) struct Brief {
+pub(super) struct BriefArgs {
     #[command(flatten)]
-    conversation: Conversation,
+    conversation: ConversationArgs,
     /// The budget, at four characters a token
     #[arg(long, value_name = "N", default_value_t = BriefOptions::DEFAULT_MAX_TOKENS)]
     max_tokens: usize,
 }
 
-impl Brief {
-    pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
+impl BriefArgs {
+    pub(super) fn run(self, environment: &Environment, console: &mut Console) -> Result<Exit> {
         let options = BriefOptions::default().max_tokens(self.max_tokens);
-        console.answer(&setting.history()?.brief(&self.conversation, &options)?, |console, briefing| {
+        console.answer(&environment.history()?.brief(&self.conversation, &options)?, |console, briefing| {
             write!(console, "{}", safe(&briefing.text))?;
             console.findings(&briefing.findings)
         })?;

@@ -9,9 +9,9 @@ use crate::{Result, Time};
 pub(super) const SHORT_ID: usize = 13;
 /// The most characters that a cell shows, however wide the terminal is.
 const MAX_CELL: usize = 120;
-/// The width that a flexible column keeps in any terminal, and that it gets before a spare one is shown.
+/// The width that a flexible column keeps in any terminal, and that it gets before an optional one is shown.
 const MIN_FLEXIBLE: u16 = 8;
-const FAIR_FLEXIBLE: u16 = 16;
+const PREFERRED_FLEXIBLE: u16 = 16;
 const GAP: u16 = 2;
 
 /// How a column takes its place.
@@ -24,7 +24,7 @@ pub(super) enum Fit {
     /// It is cut when the terminal is too narrow.
     Flexible,
     /// It is shown whole if there is room. The last ones go first.
-    Spare,
+    Optional,
 }
 
 #[derive(Debug)]
@@ -53,7 +53,7 @@ impl Table {
         for (column, (_, fit)) in table.column_iter_mut().zip(columns) {
             column.set_padding((0, GAP)).set_constraint(match fit {
                 Fit::Flexible => ColumnConstraint::LowerBoundary(Width::Fixed(MIN_FLEXIBLE)),
-                Fit::Whole | Fit::Number | Fit::Spare => ColumnConstraint::ContentWidth,
+                Fit::Whole | Fit::Number | Fit::Optional => ColumnConstraint::ContentWidth,
             });
             if *fit == Fit::Number {
                 column.set_cell_alignment(CellAlignment::Right);
@@ -81,9 +81,9 @@ impl Table {
     fn make_room(&mut self) {
         let Some(room) = self.0.width() else { return };
         let need =
-            |(width, fit): (u16, &Fit)| GAP + if *fit == Fit::Flexible { width.min(FAIR_FLEXIBLE) } else { width };
+            |(width, fit): (u16, &Fit)| GAP + if *fit == Fit::Flexible { width.min(PREFERRED_FLEXIBLE) } else { width };
         let mut needs: Vec<u16> = self.0.column_max_content_widths().into_iter().zip(&self.1).map(need).collect();
-        for index in (0..needs.len()).rev().filter(|index| self.1[*index] == Fit::Spare) {
+        for index in (0..needs.len()).rev().filter(|index| self.1[*index] == Fit::Optional) {
             if let Some(column) = self.0.column_mut(index).filter(|_| needs.iter().sum::<u16>() > room) {
                 column.set_constraint(ColumnConstraint::Hidden);
                 needs[index] = 0;

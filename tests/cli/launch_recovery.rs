@@ -17,7 +17,7 @@ use crate::launch_scene::{CONTEXT, ID, Scene, answer, codes, until};
 
 const RESOLVE: &str = "resolve ID --attempt 1 --outcome failed --reason checked --confirm-stopped";
 
-fn ledger(file: &str) -> String {
+fn launch_log(file: &str) -> String {
     format!(".threadline/launches/claude-code/{ID}/{file}")
 }
 
@@ -117,7 +117,7 @@ fn a_continuation_guards_the_conversation_that_it_began() {
     scene.write("hold", "");
     let host = scene.start("continue ID --prompt deploy");
     until(|| scene.doctor()["attempts"][0]["agentPid"].is_number());
-    let stored: Value = scene.read(&ledger("attempts.json")).parse().unwrap();
+    let stored: Value = scene.read(&launch_log("attempts.json")).parse().unwrap();
     let new = stored["data"][0]["target"]["id"].as_str().unwrap();
     scene.write(&scene.transcript().replace(ID, new), scene.read(&scene.transcript()));
     let resume = format!("resume {new} --prompt deploy");
@@ -145,22 +145,25 @@ fn a_reused_pid_is_neither_the_owner_nor_its_agent() {
     orphan(&scene, "resume ID");
     end_agent(&scene);
     for (file, process) in [("owner.json", "/data/process"), ("attempts.json", "/data/0/agentProcess")] {
-        let mut stored: Value = scene.read(&ledger(file)).parse().unwrap();
+        let mut stored: Value = scene.read(&launch_log(file)).parse().unwrap();
         // Process 1 is alive, and began before any test.
         stored.pointer_mut(process).unwrap()["pid"] = json!(1);
-        scene.write(&ledger(file), stored);
+        scene.write(&launch_log(file), stored);
     }
     assert_eq!((state(&scene), &scene.doctor()["owners"]), (json!("unknown"), &json!([])));
     scene.succeeds("resume ID");
 }
 
 #[test]
-fn a_ledger_that_cannot_be_understood_is_left_alone() {
+fn a_launch_log_that_cannot_be_understood_is_left_alone() {
     let scene = Scene::new();
     for (content, code) in [(r#"{"version":3}"#, "newer-format"), (r#"{"version":1,"da"#, "damaged")] {
-        scene.write(&ledger("attempts.json"), content);
+        scene.write(&launch_log("attempts.json"), content);
         scene.refuses("resume ID", code);
-        assert_eq!((codes(&scene.doctor()).as_str(), scene.read(&ledger("attempts.json")).as_str()), (code, content));
+        assert_eq!(
+            (codes(&scene.doctor()).as_str(), scene.read(&launch_log("attempts.json")).as_str()),
+            (code, content)
+        );
         assert_eq!((scene.run("doctor").0, codes(&scene.succeeds("doctor ../bin")).as_str()), (1, ""));
     }
 }
@@ -168,7 +171,7 @@ fn a_ledger_that_cannot_be_understood_is_left_alone() {
 #[test]
 fn a_crashed_hosts_briefing_goes_once_its_agent_has() {
     let profile = format!(".codex/threadline-claude-code-{ID}.config.toml");
-    for (agent, file) in [("codex", profile), ("claude-code", ledger("briefing.md"))] {
+    for (agent, file) in [("codex", profile), ("claude-code", launch_log("briefing.md"))] {
         for sweeper in ["repair", "resume 2222"] {
             let scene = Scene::new();
             scene.write(&scene.transcript().replace("1111", "2222"), scene.read(&scene.transcript()));
@@ -186,10 +189,10 @@ fn a_crashed_hosts_briefing_goes_once_its_agent_has() {
 }
 
 #[test]
-fn thousands_of_keys_in_version_1_leave_a_small_ledger_and_none_runs_again() {
+fn thousands_of_keys_in_version_1_leave_a_small_launch_log_and_none_runs_again() {
     let scene = Scene::new();
     scene.succeeds("resume ID --key job-1");
-    let stored = || scene.read(&ledger("attempts.json")).parse::<Value>().unwrap();
+    let stored = || scene.read(&launch_log("attempts.json")).parse::<Value>().unwrap();
     assert_eq!(stored()["version"], 1);
     let first = stored()["data"][0].take();
     let attempt = |number: u32| {
@@ -206,7 +209,7 @@ fn thousands_of_keys_in_version_1_leave_a_small_ledger_and_none_runs_again() {
     let old = json!({"version": 1, "data": (1..=3000).map(attempt).collect::<Vec<_>>()});
     // The second round is what a crash leaves between saving the keys and dropping their attempts.
     for _ in 0..2 {
-        scene.write(&ledger("attempts.json"), &old);
+        scene.write(&launch_log("attempts.json"), &old);
         assert_eq!(scene.succeeds("resume ID --key next")["attempt"], 3001);
         assert_eq!((&stored()["version"], stored()["data"].as_array().unwrap().len()), (&json!(2), 101));
     }
@@ -219,7 +222,7 @@ fn thousands_of_keys_in_version_1_leave_a_small_ledger_and_none_runs_again() {
 }
 
 #[test]
-fn an_old_ledger_goes_unless_it_has_a_key_or_an_origin() {
+fn an_old_launch_log_goes_unless_it_has_a_key_or_an_origin() {
     let scene = Scene::new();
     let sweep = |folder: &str| {
         fs::File::open(scene.path(folder)).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
@@ -228,10 +231,10 @@ fn an_old_ledger_goes_unless_it_has_a_key_or_an_origin() {
     };
     let new = scene.succeeds("continue ID")["id"].take();
     assert_eq!(scene.succeeds("repair")["steps"], json!([]));
-    assert!(sweep(&ledger("").replace(ID, new.as_str().unwrap())));
-    assert!(!sweep(&ledger("")));
+    assert!(sweep(&launch_log("").replace(ID, new.as_str().unwrap())));
+    assert!(!sweep(&launch_log("")));
     scene.succeeds("resume ID --key job");
-    assert!(sweep(&ledger("")));
+    assert!(sweep(&launch_log("")));
     scene.refuses("resume ID --key job", "already-completed");
 }
 

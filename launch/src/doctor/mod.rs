@@ -13,14 +13,14 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 use threadline_context_file::{ContextState, Workspace};
-use threadline_core::{Code, Finding, IoContext, Place, Result, Severity, file, free_space, parallel};
+use threadline_core::{Agent, Code, Finding, IoContext, Place, Result, Severity, file, free_space, parallel};
 use threadline_history::{Query, SessionSource, StoreReport};
 
 pub use self::{
     programs::ProgramCheck,
     report::{DoctorReport, ReportedFinding, ReportedStore},
 };
-use crate::{ActivityQuery, Attempt, AttemptState, Launcher, Owner, settings, studio};
+use crate::{ActivityQuery, Attempt, AttemptState, Launcher, Owner, config, studio};
 
 /// With less free space than this, a store is as good as full.
 const MIN_FREE_SPACE: u64 = 16 << 20;
@@ -67,30 +67,40 @@ impl Launcher {
     /// It writes nothing and disturbs no owner. The programs are asked side by side while the files are read. It
     /// fails only if it is cancelled.
     pub fn doctor(&self, request: &DoctorRequest) -> Result<Diagnosis> {
-        let (stores, directory) = (self.stores(), Place::new(request.cwd.as_deref().unwrap_or(Path::new("."))));
+        let stores = self.stores();
+        let directory = Place::new(request.cwd.as_deref().unwrap_or(Path::new(".")));
+        let cwd = directory.real();
         let timeout = request.timeout_ms.map_or(ProgramCheck::TIMEOUT, Duration::from_millis);
-        let ((here, everywhere), (programs, mut findings)) = parallel::join(
-            || {
-                let here = || self.history.list(&Query::in_dir(directory.real()));
-                parallel::join(here, || self.history.list(&Query::all().scan_limit(0)))
-            },
-            || programs::check(&stores.home.path, timeout),
-        );
-        let (here, cwd) = (here?, directory.real());
+
+        let list_here = || self.history.list(&Query::in_dir(cwd));
+        let list_everywhere = || self.history.list(&Query::all().scan_limit(0));
+        let list_both = || parallel::join(list_here, list_everywhere);
+        let check_programs = || programs::check(&stores.home.path, timeout);
+        let ((here, everywhere), (programs, mut findings)) = parallel::join(list_both, check_programs);
+        let here = here?;
+
         findings.extend(request.port.and_then(port_problem));
         findings.extend([&stores.state_root, &stores.own_dir].into_iter().filter_map(|it| store_problem(&it.path)));
-        findings.extend(settings::check(stores, &directory));
-        findings.extend(conversations::near_cleanup(&self.history, &here.sessions));
+        findings.extend(config::check(stores, &directory));
+        for agent in Agent::ALL {
+            findings.extend(conversations::near_cleanup(&self.history, agent, &here.sessions));
+        }
         let everywhere = everywhere?.sessions;
-        findings.extend(conversations::elsewhere(&everywhere, &directory));
+        findings.extend(conversations::in_related_directories(&everywhere, &directory));
         findings.extend(conversations::drift(&self.history, &everywhere)?);
         findings.extend(here.findings);
-        // Only Studio's own conversations cannot be resumed without its list of projects.
-        let is_studios = here.sessions.iter().any(|session| session.sources.contains(&SessionSource::Registry));
-        findings.extend(studio::projects(stores).err().map(|it| if is_studios { it.finding() } else { it.warning() }));
+        if let Err(error) = studio::projects(stores) {
+            // Studio's list of projects is needed only to resume conversations in Studio's registry.
+            let is_needed = here.sessions.iter().any(|session| session.sources.contains(&SessionSource::Registry));
+            findings.push(if is_needed { error.finding() } else { error.warning() });
+        }
 
         let workspace = Workspace::new(stores, cwd).inspect();
-        findings.extend(fs::read_dir(cwd).reading(cwd).err().filter(|_| directory.exists()).map(|it| it.finding()));
+        if directory.exists()
+            && let Err(error) = fs::read_dir(cwd).reading(cwd)
+        {
+            findings.push(error.finding());
+        }
         findings.extend(workspace.findings);
         let mut activity = self.activity(&ActivityQuery { cwd: Some(cwd.to_owned()), ..ActivityQuery::default() });
         activity.attempts.retain(|attempt| attempt.state != AttemptState::Settled);

@@ -12,11 +12,12 @@ use std::{
 };
 
 use serde::Serialize;
-use threadline_core::{Agent, Code, Finding, Severity, file, parallel::join, text};
+use threadline_core::{Agent, Code, Finding, Severity, file, parallel, text};
 
-use crate::{AgentOptions, Plan};
-
-type Version = [u32; 3];
+use crate::{
+    AgentOptions, Plan,
+    agents::{Version, driver},
+};
 
 const OLDEST_NODE: Version = [20, 0, 0];
 
@@ -27,14 +28,6 @@ const MAX_ANSWER: u64 = 64 << 10;
 const ANSWER_LAG: Duration = Duration::from_millis(500);
 
 const POLL_EVERY: Duration = Duration::from_millis(2);
-
-/// The oldest version that hosts work with, the newest that was tested, and the package that installs it.
-fn support(agent: Agent) -> (Version, Version, &'static str) {
-    match agent {
-        Agent::ClaudeCode => ([2, 1, 83], [2, 1, 358], "@anthropic-ai/claude-code"),
-        Agent::Codex => ([0, 0, 0], [0, 177, 4], "@openai/codex"),
-    }
-}
 
 /// How a program answered `--version`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -59,15 +52,17 @@ impl ProgramCheck {
 
     /// Asks the agent that `options` would launch for its version. One that outlasts `timeout` is ended.
     pub fn of_agent(agent: Agent, options: &AgentOptions, timeout: Duration) -> ProgramCheck {
-        let mut plan = Plan::bare(agent, options, ".");
-        if agent == Agent::Codex {
-            // Codex creates files in its home even for this, unless that home does not exist.
-            let nowhere = env::temp_dir().join(uuid::Uuid::new_v4().to_string());
-            plan.env.insert("CODEX_HOME".into(), Some(nowhere.to_string_lossy().into_owned()));
-        }
-        let (oldest, newest, _) = support(agent);
+        let mut plan = Plan::without_arguments(agent, options, ".");
+        driver(agent).isolate_version_check(&mut plan);
+        let facts = driver(agent).facts();
         ProgramCheck::run(agent.program(), plan, timeout, |version| {
-            (version < oldest).then_some(Code::AgentTooOld).or((version > newest).then_some(Code::AgentUntested))
+            if version < facts.oldest {
+                Some(Code::AgentTooOld)
+            } else if version > facts.newest_tested {
+                Some(Code::AgentUntested)
+            } else {
+                None
+            }
         })
     }
 
@@ -78,7 +73,7 @@ impl ProgramCheck {
 
     fn run(name: &'static str, plan: Plan, timeout: Duration, judge: impl Fn(Version) -> Option<Code>) -> ProgramCheck {
         let path = plan.program().map(|path| path.to_string_lossy().into_owned());
-        let answer = if path.is_some() { ask(&plan, timeout) } else { Err(Code::AgentNotFound) };
+        let answer = if path.is_some() { ask_for_version(&plan, timeout) } else { Err(Code::AgentNotFound) };
         let version = answer.as_deref().ok().and_then(first_version);
         let code = answer.err().or(version.and_then(judge));
         let ok = matches!(code, None | Some(Code::AgentUntested));
@@ -94,60 +89,82 @@ impl ProgramCheck {
             (Some(Code::AgentCrashes), _) => format!("`{name} --version` failed"),
             _ => format!("{name} is not on this PATH"),
         };
-        path.iter().fold(Finding::new(code, message), Finding::with_path)
+        let finding = Finding::new(code, message);
+        match path {
+            Some(path) => finding.with_path(path),
+            None => finding,
+        }
     }
 }
 
-/// Checks Node, both agents and git, side by side. Git is only reported.
+/// Checks Node, every agent and git, all at once. A problem with git gives no finding.
 pub(super) fn check(home: &Path, timeout: Duration) -> (Vec<ProgramCheck>, Vec<Finding>) {
-    let agent = |agent| ProgramCheck::of_agent(agent, &AgentOptions::default(), timeout);
-    let tool = |name, oldest| ProgramCheck::of_tool(name, oldest, timeout);
-    let ((claude, codex), (mut node, git)) = join(
-        || join(|| agent(Agent::ClaudeCode), || agent(Agent::Codex)),
-        || join(|| tool("node", OLDEST_NODE), || tool("git", [0, 0, 0])),
-    );
+    let check_node = || ProgramCheck::of_tool("node", OLDEST_NODE, timeout);
+    let check_git = || ProgramCheck::of_tool("git", [0, 0, 0], timeout);
+    let check_tools = || parallel::join(check_node, check_git);
+    let (agents, (mut node, git)) = parallel::join(|| check_agents(&Agent::ALL, timeout), check_tools);
+
     let mut findings = Vec::new();
     if !node.ok {
         findings.push(node.finding(Code::NodeUnusable));
         node.code = Some(Code::NodeUnusable);
     }
-    for (agent, check) in [(Agent::ClaudeCode, &claude), (Agent::Codex, &codex)] {
-        findings.extend(check.code.map(|code| match code {
-            Code::AgentNotFound => off_path(agent, home).unwrap_or_else(|| {
-                let remedy = format!("If you want it, run `npm i -g {}`.", support(agent).2);
-                check.finding(code).with_severity(Severity::Info).with_remedy(remedy)
-            }),
-            _ => check.finding(code),
-        }));
+    for (agent, check) in Agent::ALL.into_iter().zip(&agents) {
+        findings.extend(agent_problem(agent, check, home));
     }
-    if !claude.ok && !codex.ok {
+    if !agents.iter().any(|check| check.ok) {
         findings.retain(|finding| finding.code != Code::AgentNotFound);
         findings.push(Finding::new(Code::AgentNotFound, "no working coding agent is on this PATH"));
     }
-    (vec![node, claude, codex, git], findings)
+    let mut programs = vec![node];
+    programs.extend(agents);
+    programs.push(git);
+    (programs, findings)
+}
+
+/// Checks each agent on a thread of its own, however few cores there are, so that their timeouts do not add up.
+fn check_agents(agents: &[Agent], timeout: Duration) -> Vec<ProgramCheck> {
+    let Some((last, others)) = agents.split_last() else { return Vec::new() };
+    let check_last = || ProgramCheck::of_agent(*last, &AgentOptions::default(), timeout);
+    let (mut checks, last) = parallel::join(|| check_agents(others, timeout), check_last);
+    checks.push(last);
+    checks
+}
+
+fn agent_problem(agent: Agent, check: &ProgramCheck, home: &Path) -> Option<Finding> {
+    let code = check.code?;
+    if code != Code::AgentNotFound {
+        return Some(check.finding(code));
+    }
+    if let Some(path) = find_off_path(agent, home) {
+        let message = format!("{} is installed, but not on this PATH", agent.label());
+        return Some(Finding::new(Code::AgentOffPath, message).with_path(path));
+    }
+    let remedy = format!("If you want it, run `npm i -g {}`.", driver(agent).facts().package);
+    Some(check.finding(code).with_severity(Severity::Info).with_remedy(remedy))
 }
 
 /// Looks where installers put programs. A host started from a desktop often lacks the PATH that a shell has.
-fn off_path(agent: Agent, home: &Path) -> Option<Finding> {
-    let usual = [".local/bin", ".claude/local", ".npm-global/bin", ".volta/bin", ".bun/bin", "AppData/Roaming/npm"];
-    let nvm = file::entries(&home.join(".nvm/versions/node"), &mut Vec::new());
-    let folders = (usual.iter().map(|folder| home.join(folder)))
-        .chain(nvm.iter().map(|version| version.path().join("bin")))
-        .chain(["/usr/local/bin", "/opt/homebrew/bin"].map(PathBuf::from));
-    let path = which::which_in(agent.program(), env::join_paths(folders).ok(), home).ok()?;
-    Some(
-        Finding::new(Code::AgentOffPath, format!("{} is installed, but not on this PATH", agent.label()))
-            .with_path(path),
-    )
+fn find_off_path(agent: Agent, home: &Path) -> Option<PathBuf> {
+    let mut in_home = vec![".local/bin"];
+    in_home.extend(driver(agent).facts().install_folders);
+    in_home.extend([".npm-global/bin", ".volta/bin", ".bun/bin", "AppData/Roaming/npm"]);
+    let mut folders: Vec<PathBuf> = in_home.iter().map(|folder| home.join(folder)).collect();
+    for version in file::entries(&home.join(".nvm/versions/node"), &mut Vec::new()) {
+        folders.push(version.path().join("bin"));
+    }
+    folders.extend(["/usr/local/bin", "/opt/homebrew/bin"].map(PathBuf::from));
+    which::which_in(agent.program(), env::join_paths(folders).ok(), home).ok()
 }
 
-fn ask(plan: &Plan, timeout: Duration) -> Result<String, Code> {
+fn ask_for_version(plan: &Plan, timeout: Duration) -> Result<String, Code> {
     let mut command = plan.to_command();
     command.arg("--version").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     // The agents are wrappers around other processes, and a hung one is ended with all of them.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    let (started, (sender, answer)) = (Instant::now(), mpsc::channel());
+    let started = Instant::now();
+    let (sender, answer) = mpsc::channel();
     let mut child = command.spawn().map_err(|_| Code::AgentCrashes)?;
     if let Some(output) = child.stdout.take() {
         let _ = thread::Builder::new().spawn(move || {
@@ -163,11 +180,11 @@ fn ask(plan: &Plan, timeout: Duration) -> Result<String, Code> {
             _ => return Err(Code::AgentCrashes),
         }
     }
-    end(child);
+    kill_with_children(child);
     Err(Code::AgentHangs)
 }
 
-fn end(mut child: Child) {
+fn kill_with_children(mut child: Child) {
     #[cfg(unix)]
     let _ =
         rustix::process::kill_process_group(rustix::process::Pid::from_child(&child), rustix::process::Signal::KILL);

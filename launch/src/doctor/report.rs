@@ -6,7 +6,7 @@ use std::{collections::BTreeMap, env::consts, path::Path};
 
 use serde::Serialize;
 use threadline_context_file::ContextState;
-use threadline_core::{ChosenBy, Code, Severity};
+use threadline_core::{ChosenBy, Code, Severity, text};
 use threadline_history::{StoreKind, StoreReport};
 
 use crate::{AttemptState, Diagnosis, ProgramCheck};
@@ -64,7 +64,7 @@ pub struct ReportedFinding {
     /// How much they matter.
     pub severity: Severity,
     /// A placeholder for the folder that they concern, such as `<project>`.
-    pub place: Option<&'static str>,
+    pub place: Option<String>,
     /// How many there are.
     pub count: usize,
 }
@@ -94,14 +94,12 @@ impl Diagnosis {
         }
     }
 
-    fn placeholder(&self, path: &Path) -> &'static str {
-        match self.stores.iter().find(|store| path.starts_with(&store.path)).map(|store| store.store) {
-            Some(StoreKind::ClaudeCode) => "<claude-code>",
-            Some(StoreKind::Codex) => "<codex>",
-            Some(StoreKind::AgentStudio) => "<agent-studio>",
-            Some(StoreKind::Threadline) => "<threadline>",
-            _ if path.starts_with(&self.cwd) => "<project>",
-            _ => "<elsewhere>",
+    /// The name of the store or the folder that holds `path`, in angle brackets.
+    fn placeholder(&self, path: &Path) -> String {
+        match self.stores.iter().find(|store| path.starts_with(&store.path)) {
+            Some(store) => format!("<{}>", text::name(&store.store)),
+            None if path.starts_with(&self.cwd) => "<project>".to_owned(),
+            None => "<elsewhere>".to_owned(),
         }
     }
 }

@@ -8,14 +8,14 @@ use std::{
 
 use clap::{Args, ValueEnum};
 
-use super::{Filters, print_coverage};
+use super::{FilterArgs, print_coverage};
 use crate::{
     Progress, Result,
     audit::{Audit, Cell, CellKind, Row, Table},
     cli::{
         Exit,
         console::{Console, safe, with_progress},
-        setting::Setting,
+        environment::Environment,
         table::{self, Fit, cell},
     },
 };
@@ -26,8 +26,8 @@ const PAGE: usize = 1000;
 const MAX_PATH: usize = 40;
 
 #[derive(Debug, Args)]
-pub(in crate::cli) struct Export {
-    table: Name,
+pub(in crate::cli) struct AuditArgs {
+    table: TableName,
     /// Only the conversations in and under this directory [default: all]
     dir: Option<PathBuf>,
     /// Every directory, as without DIR
@@ -35,16 +35,16 @@ pub(in crate::cli) struct Export {
     _all: bool,
     /// How to print it. A table shows the main columns, and the others show all
     #[arg(long, value_enum, default_value_t, conflicts_with = "json")]
-    format: Format,
+    format: ExportFormat,
     /// Fill the output column of tool-calls
     #[arg(long)]
     output: bool,
     #[command(flatten)]
-    filters: Filters,
+    filters: FilterArgs,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-enum Name {
+enum TableName {
     /// Conversations
     Sessions,
     /// What people asked
@@ -60,31 +60,31 @@ enum Name {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
-enum Format {
+enum ExportFormat {
     #[default]
     Table,
     Jsonl,
     Csv,
 }
 
-impl Export {
-    pub(in crate::cli) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
-        let audit = self.filters.audit(self.dir, setting)?;
+impl AuditArgs {
+    pub(in crate::cli) fn run(self, environment: &Environment, console: &mut Console) -> Result<Exit> {
+        let audit = self.filters.audit(self.dir, environment)?;
         let mut printer = Printer { console, format: self.format };
         let mut print = |progress| {
             let audit: Audit = audit.with_progress(progress);
             match self.table {
-                Name::Sessions => printer.print(audit.sessions(), &["title", "turns", "cwd"]),
-                Name::Prompts => printer.print(audit.prompts(), &["text"]),
-                Name::ToolCalls if self.output => {
+                TableName::Sessions => printer.print(audit.sessions(), &["title", "turns", "cwd"]),
+                TableName::Prompts => printer.print(audit.prompts(), &["text"]),
+                TableName::ToolCalls if self.output => {
                     printer.print(audit.tool_calls_with_output(), &["tool", "status", "command", "output"])
                 }
-                Name::ToolCalls => printer.print(audit.tool_calls(), &["tool", "status", "command"]),
-                Name::Files => printer.print(audit.files(), &["action", "succeeded", "file"]),
-                Name::Usage => {
+                TableName::ToolCalls => printer.print(audit.tool_calls(), &["tool", "status", "command"]),
+                TableName::Files => printer.print(audit.files(), &["action", "succeeded", "file"]),
+                TableName::Usage => {
                     printer.print(audit.responses(), &["model", "input", "cache_read", "cache_write", "output"])
                 }
-                Name::Secrets => printer.print(audit.secrets(), &["kind", "value", "fingerprint", "role"]),
+                TableName::Secrets => printer.print(audit.secrets(), &["kind", "value", "fingerprint", "role"]),
             }
         };
         // Rows on the same terminal would tear the line of progress, and show progress themselves.
@@ -98,7 +98,7 @@ impl Export {
 
 struct Printer<'a> {
     console: &'a mut Console,
-    format: Format,
+    format: ExportFormat,
 }
 
 impl Printer<'_> {
@@ -109,9 +109,9 @@ impl Printer<'_> {
     ) -> Result<(crate::audit::Coverage, Vec<crate::Finding>)> {
         match self.format {
             _ if self.console.json => self.document(&mut rows)?,
-            Format::Table => self.pages(&mut rows, main)?,
-            Format::Jsonl => rows.try_for_each(|row| self.console.json_line(&row?))?,
-            Format::Csv => self.csv(&mut rows)?,
+            ExportFormat::Table => self.pages(&mut rows, main)?,
+            ExportFormat::Jsonl => rows.try_for_each(|row| self.console.json_line(&row?))?,
+            ExportFormat::Csv => self.csv(&mut rows)?,
         }
         Ok((rows.coverage().clone(), rows.findings().to_vec()))
     }
@@ -135,7 +135,7 @@ impl Printer<'_> {
             shown.iter().map(|index| R::COLUMNS[*index].name.replace('_', " ").to_uppercase()).collect();
         let fit = |index: &usize| match (R::COLUMNS[*index].name, R::COLUMNS[*index].kind) {
             (_, CellKind::Count) => Fit::Number,
-            ("at" | "agent" | "id", _) => Fit::Spare,
+            ("at" | "agent" | "id", _) => Fit::Optional,
             ("title" | "text" | "command" | "output" | "file" | "cwd", _) => Fit::Flexible,
             _ => Fit::Whole,
         };
@@ -144,7 +144,7 @@ impl Printer<'_> {
             let (mut page, mut len) = (table::Table::new(&columns), 0);
             for row in rows.by_ref().take(PAGE) {
                 let row = row?;
-                let cells: Vec<_> = row.cells().map(spelled).collect();
+                let cells: Vec<_> = row.cells().map(cell_text).collect();
                 page.add(shown.iter().map(|index| match R::COLUMNS[*index].name {
                     "at" => cell(threadline_core::text::head(&cells[*index], 16).replace('T', " ")),
                     "id" => cell(threadline_core::text::head(&cells[*index], table::SHORT_ID)),
@@ -165,14 +165,14 @@ impl Printer<'_> {
         self.console.stream(|out| {
             let mut csv = csv::Writer::from_writer(out);
             let mut write = |cells: &mut dyn Iterator<Item = Cow<'_, str>>| {
-                csv.write_record(cells.map(|text| inert(&text))).map_err(|error| match error.into_kind() {
+                csv.write_record(cells.map(|text| escape_csv_cell(&text))).map_err(|error| match error.into_kind() {
                     csv::ErrorKind::Io(error) => error,
                     other => io::Error::other(format!("{other:?}")),
                 })
             };
             write(&mut R::COLUMNS.iter().map(|column| column.name.into()))?;
             for row in rows.map_while(|row| row.map_err(|error| failure = Err(error)).ok()) {
-                write(&mut row.cells().map(spelled))?;
+                write(&mut row.cells().map(cell_text))?;
             }
             csv.flush()
         })?;
@@ -180,7 +180,7 @@ impl Printer<'_> {
     }
 }
 
-fn spelled(cell: Cell<'_>) -> Cow<'_, str> {
+fn cell_text(cell: Cell<'_>) -> Cow<'_, str> {
     match cell {
         Cell::Null => "".into(),
         Cell::Text(text) => text,
@@ -191,7 +191,7 @@ fn spelled(cell: Cell<'_>) -> Cow<'_, str> {
 }
 
 /// A cell that neither a spreadsheet nor a terminal will act on. An apostrophe marks text as text.
-fn inert(text: &str) -> String {
+fn escape_csv_cell(text: &str) -> String {
     let is_formula =
         text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) || text.starts_with('\t');
     [if is_formula { "'" } else { "" }, &safe(text)].concat()

@@ -12,11 +12,11 @@ use comfy_table::{Attribute, Color};
 use indicatif::{DecimalBytes, HumanCount};
 use threadline_core::{Place, text};
 
-pub(super) use self::export::Export;
+pub(super) use self::export::AuditArgs;
 use super::{
     Exit,
     console::{BOLD, Console, DIM, NOTABLE, count, line, with_progress},
-    setting::{Scope, Setting, agent},
+    environment::{DirectoryArgs, Environment, agent},
     table::{Fit, SHORT_ID, Table, age, cell},
 };
 use crate::{
@@ -28,7 +28,7 @@ use crate::{
 const BAR: u64 = 12;
 
 #[derive(Debug, Args)]
-struct Filters {
+struct FilterArgs {
     /// Only from this time on: a date, an RFC 3339 time, or an age such as 7d
     #[arg(long, value_name = "TIME")]
     since: Option<String>,
@@ -46,10 +46,10 @@ struct Filters {
     reveal: bool,
 }
 
-impl Filters {
-    fn audit(self, cwd: Option<PathBuf>, setting: &Setting) -> Result<Audit> {
-        let Filters { since, until, tz, agent, reveal } = self;
-        Audit::new(setting.homes()?, &AuditOptions { since, until, tz, cwd, agent, reveal })
+impl FilterArgs {
+    fn audit(self, cwd: Option<PathBuf>, environment: &Environment) -> Result<Audit> {
+        let FilterArgs { since, until, tz, agent, reveal } = self;
+        Audit::new(environment.homes()?, &AuditOptions { since, until, tz, cwd, agent, reveal })
     }
 }
 
@@ -70,7 +70,7 @@ fn print_coverage(console: &mut Console, coverage: &Coverage, findings: &[Findin
 }
 
 #[derive(Debug, Args)]
-pub(super) struct Usage {
+pub(super) struct UsageArgs {
     /// Only the conversations in and under this directory [default: all]
     dir: Option<PathBuf>,
     /// Every directory, as without DIR
@@ -80,7 +80,7 @@ pub(super) struct Usage {
     #[arg(long, default_value = "day", value_parser = grouping())]
     by: GroupBy,
     #[command(flatten)]
-    filters: Filters,
+    filters: FilterArgs,
 }
 
 fn grouping() -> impl TypedValueParser<Value = GroupBy> {
@@ -88,9 +88,9 @@ fn grouping() -> impl TypedValueParser<Value = GroupBy> {
         .try_map(|name| serde_json::from_value::<GroupBy>(name.into()))
 }
 
-impl Usage {
-    pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
-        let audit = self.filters.audit(self.dir, setting)?;
+impl UsageArgs {
+    pub(super) fn run(self, environment: &Environment, console: &mut Console) -> Result<Exit> {
+        let audit = self.filters.audit(self.dir, environment)?;
         let report = with_progress(|progress| audit.with_progress(progress).usage(self.by))?;
         console.answer(&report, |console, report| print_usage(console, report, self.by))?;
         Ok(Exit::DONE)
@@ -103,7 +103,7 @@ fn print_usage(console: &mut Console, report: &UsageReport, by: GroupBy) -> Resu
         _ => text::name(&by).to_uppercase(),
     };
     let numbers = ["INPUT", "CACHE READ", "CACHE WRITE", "OUTPUT"].map(|name| (name, Fit::Number));
-    let mut table = Table::new(&[&[(key.as_str(), Fit::Flexible)], &numbers[..], &[("", Fit::Spare)]].concat());
+    let mut table = Table::new(&[&[(key.as_str(), Fit::Flexible)], &numbers[..], &[("", Fit::Optional)]].concat());
     let counts = |tokens: Tokens| {
         [tokens.input, tokens.cache_read, tokens.cache_write, tokens.output]
             .map(|count| cell(HumanCount(count).to_string()))
@@ -121,11 +121,11 @@ fn print_usage(console: &mut Console, report: &UsageReport, by: GroupBy) -> Resu
 }
 
 #[derive(Debug, Args)]
-pub(super) struct Search {
+pub(super) struct SearchArgs {
     /// What to find. Case matters only if it has a capital letter
     text: String,
     #[command(flatten)]
-    scope: Scope,
+    scope: DirectoryArgs,
     /// Take TEXT as a regular expression
     #[arg(long)]
     regex: bool,
@@ -133,20 +133,20 @@ pub(super) struct Search {
     #[arg(long, short = 'n', value_name = "N")]
     limit: Option<usize>,
     #[command(flatten)]
-    filters: Filters,
+    filters: FilterArgs,
 }
 
-impl Search {
-    pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
-        let directory = self.scope.directory(setting);
+impl SearchArgs {
+    pub(super) fn run(self, environment: &Environment, console: &mut Console) -> Result<Exit> {
+        let directory = self.scope.directory(environment);
         let place =
             directory.as_ref().map(|directory| line(&Place::new(directory).real().to_string_lossy(), usize::MAX));
         let wider = place.map(|place| format!(" in or under {place}. Try --all")).unwrap_or_default();
-        let audit = self.filters.audit(directory, setting)?;
+        let audit = self.filters.audit(directory, environment)?;
         let options = SearchOptions { regex: self.regex, limit: self.limit.or((!console.json).then_some(20)) };
         let result = with_progress(|progress| audit.with_progress(progress).search(&self.text, &options))?;
         console.answer(&result, |console, result| {
-            result.hits.chunk_by(|a, b| a.id == b.id).try_for_each(|hits| print_hits(console, setting, hits))?;
+            result.hits.chunk_by(|a, b| a.id == b.id).try_for_each(|hits| print_hits(console, environment, hits))?;
             match (result.hits.len(), result.total) {
                 (_, 0) => writeln!(console, "No match{wider}.")?,
                 (shown, total) if (shown as u64) < total => {
@@ -161,7 +161,7 @@ impl Search {
 }
 
 /// Neighbouring hits of one conversation.
-fn print_hits(console: &mut Console, setting: &Setting, hits: &[Hit]) -> Result<()> {
+fn print_hits(console: &mut Console, environment: &Environment, hits: &[Hit]) -> Result<()> {
     let Hit { agent, at, cwd, id, home, .. } = &hits[0];
     let heading = format!("{} {} {}", at.map(age).unwrap_or_default(), agent.program(), cwd.as_deref().unwrap_or(""));
     writeln!(console, "{}", console.paint(BOLD, line(&heading, usize::MAX)))?;
@@ -175,6 +175,7 @@ fn print_hits(console: &mut Console, setting: &Setting, hits: &[Hit]) -> Result<
         writeln!(console, "  {} {lit}", console.paint(DIM, format_args!("{:11}", text::name(&hit.role))))?;
     }
     let id = id.as_deref().filter(|id| crate::Selector::is_valid(id));
-    let command = id.map(|id| format!("  threadline resume {id}{}\n", line(&setting.options_for(home), usize::MAX)));
+    let command =
+        id.map(|id| format!("  threadline resume {id}{}\n", line(&environment.options_for(home), usize::MAX)));
     writeln!(console, "{}", console.paint(DIM, command.unwrap_or_default()))
 }

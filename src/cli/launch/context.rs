@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 use threadline_core::{file, text};
 
-use super::{Console, Exit, Setting, doctor::print_findings, launcher};
+use super::{Console, Environment, Exit, doctor::print_findings, launcher};
 use crate::{
     Code, Finding, Result, Severity,
     cli::console::safe,
@@ -19,11 +19,11 @@ const MAX_SPEC: u64 = 16 << 20;
 #[derive(Debug, Subcommand)]
 pub(in crate::cli) enum Command {
     /// Make a directory's context file valid and this session's, as before a resume
-    Prepare(Prepare),
+    Prepare(PrepareArgs),
 }
 
 #[derive(Debug, Args)]
-pub(in crate::cli) struct Prepare {
+pub(in crate::cli) struct PrepareArgs {
     /// The session's directory [default: the current one]
     dir: Option<PathBuf>,
     /// A JSON file of {session, boundAgent, agents}
@@ -31,9 +31,9 @@ pub(in crate::cli) struct Prepare {
     spec: PathBuf,
 }
 
-impl Prepare {
-    pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
-        let workspace = Workspace::new(&setting.stores()?, setting.directory(self.dir));
+impl PrepareArgs {
+    pub(super) fn run(self, environment: &Environment, console: &mut Console) -> Result<Exit> {
+        let workspace = Workspace::new(&environment.stores()?, environment.directory(self.dir));
         console.answer(&workspace.prepare(&read_spec(&self.spec)?)?, |console, prepared| {
             writeln!(console, "{}", text::name(&prepared.outcome))?;
             print_findings(console, &prepared.findings)
@@ -43,7 +43,7 @@ impl Prepare {
 }
 
 #[derive(Debug, Args)]
-pub(in crate::cli) struct Repair {
+pub(in crate::cli) struct RepairArgs {
     /// The directory [default: the current one]
     dir: Option<PathBuf>,
     /// What a malformed context file should hold [default: what Agent Studio's registry says]
@@ -54,11 +54,11 @@ pub(in crate::cli) struct Repair {
     dry_run: bool,
 }
 
-impl Repair {
-    pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
+impl RepairArgs {
+    pub(super) fn run(self, environment: &Environment, console: &mut Console) -> Result<Exit> {
         let context = self.spec.as_deref().map(read_spec).transpose()?;
-        let request = RepairRequest { cwd: Some(setting.directory(self.dir)), context, dry_run: self.dry_run };
-        let repair = launcher(setting)?.repair(&request)?;
+        let request = RepairRequest { cwd: Some(environment.directory(self.dir)), context, dry_run: self.dry_run };
+        let repair = launcher(environment)?.repair(&request)?;
         console.answer(&repair, |console, repair| {
             if repair.steps.is_empty() && repair.findings.is_empty() {
                 writeln!(console, "Nothing needs repair.")?;

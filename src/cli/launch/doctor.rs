@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use threadline_core::text::name;
 
-use super::{Console, Exit, Setting, launcher, resolve::print_attempt};
+use super::{Console, Environment, Exit, launcher, resolve::print_attempt};
 use crate::{
     Finding, Result, Severity,
     cli::console::{BAD, BOLD, DIM, GOOD, NOTABLE, count, safe},
@@ -13,7 +13,7 @@ use crate::{
 };
 
 #[derive(Debug, Args)]
-pub(in crate::cli) struct Doctor {
+pub(in crate::cli) struct DoctorArgs {
     /// The project's directory [default: the current one]
     dir: Option<PathBuf>,
     /// Print a report that is safe to share: versions, codes and counts only
@@ -27,10 +27,10 @@ pub(in crate::cli) struct Doctor {
     timeout_ms: Option<u64>,
 }
 
-impl Doctor {
-    pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
-        let (cwd, port, timeout_ms) = (Some(setting.directory(self.dir)), self.port, self.timeout_ms);
-        let diagnosis = launcher(setting)?.doctor(&DoctorRequest { cwd, port, timeout_ms })?;
+impl DoctorArgs {
+    pub(super) fn run(self, environment: &Environment, console: &mut Console) -> Result<Exit> {
+        let (cwd, port, timeout_ms) = (Some(environment.directory(self.dir)), self.port, self.timeout_ms);
+        let diagnosis = launcher(environment)?.doctor(&DoctorRequest { cwd, port, timeout_ms })?;
         if self.report {
             console.answer(&diagnosis.report(), |console, report| {
                 console.stream(|out| Ok(serde_json::to_writer_pretty(out, report)?))?;

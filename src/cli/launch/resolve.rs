@@ -6,18 +6,18 @@ use clap::{
 };
 use threadline_core::text::name;
 
-use super::{Console, Exit, Setting, launcher};
+use super::{Console, Environment, Exit, launcher};
 use crate::{
     Agent, Result,
     cli::{
         console::{count, safe},
-        setting::agent,
+        environment::agent,
     },
     launch::{ActivityQuery, Attempt, AttemptOutcome, AttemptState, ResolveRequest},
 };
 
 #[derive(Debug, Args)]
-pub(in crate::cli) struct Resolve {
+pub(in crate::cli) struct ResolveArgs {
     /// The conversation's id, or a unique start of it
     id: String,
     /// Look only among this agent's conversations
@@ -41,10 +41,10 @@ fn outcome() -> impl TypedValueParser<Value = AttemptOutcome> {
     PossibleValuesParser::new(["completed", "failed", "cancelled"]).try_map(|name| serde_json::from_value(name.into()))
 }
 
-impl Resolve {
-    pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
-        let Resolve { id, agent, attempt, outcome, reason, confirm_stopped } = self;
-        let launcher = launcher(setting)?;
+impl ResolveArgs {
+    pub(super) fn run(self, environment: &Environment, console: &mut Console) -> Result<Exit> {
+        let ResolveArgs { id, agent, attempt, outcome, reason, confirm_stopped } = self;
+        let launcher = launcher(environment)?;
         let mut found = launcher.activity(&ActivityQuery { id: Some(id.clone()), agent, cwd: None }).attempts;
         found.retain(|found| found.number == attempt);
         if let ([unknown @ Attempt { state: AttemptState::Unknown, .. }], false) = (found.as_slice(), confirm_stopped) {

@@ -12,12 +12,12 @@ use dialoguer::{FuzzySelect, console::Term};
 use serde::Serialize;
 use threadline_core::{IoContext, text};
 
-use super::{Console, Exit, Setting, launcher};
+use super::{Console, Environment, Exit, launcher};
 use crate::{
     Agent, Code, Continuation, Error, Finding, Query, Result, Session,
     cli::{
         console::{line, safe},
-        setting::agent,
+        environment::agent,
         table::age,
     },
     launch::{AgentOptions, AttemptOutcome, Launch, LaunchDetails, LaunchMode, LaunchRequest, Launcher, Plan},
@@ -26,11 +26,11 @@ use crate::{
 /// How many conversations the picker shows at once.
 const PICKER_ROWS: usize = 15;
 /// How long a resume waits for a background server, and how often it looks.
-const DAEMON_PATIENCE: Duration = Duration::from_secs(90);
+const DAEMON_TIMEOUT: Duration = Duration::from_secs(90);
 const DAEMON_POLL: Duration = Duration::from_millis(500);
 
 #[derive(Debug, Args)]
-pub(in crate::cli) struct PickUp {
+pub(in crate::cli) struct LaunchArgs {
     /// The conversation's id, or a unique start of it [default: choose from a list]
     id: Option<String>,
     /// Where to run the agent [default: the conversation's directory]
@@ -59,23 +59,23 @@ pub(in crate::cli) struct PickUp {
 }
 
 #[derive(Debug, Args)]
-pub(in crate::cli) struct Continue {
+pub(in crate::cli) struct ContinueArgs {
     #[command(flatten)]
-    pick_up: PickUp,
+    args: LaunchArgs,
     /// The briefing's budget, at four characters a token [default: 6000]
     #[arg(long, value_name = "N")]
     max_tokens: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Route {
+pub(super) enum LaunchKind {
     Resume,
     Continue { max_tokens: Option<usize> },
 }
 
 /// What `--json` prints: the plan's fields at the top, then the details and how the agent ended.
 #[derive(Serialize)]
-struct Answer<'a> {
+struct LaunchOutput<'a> {
     #[serde(flatten)]
     plan: &'a Plan,
     #[serde(flatten)]
@@ -83,55 +83,56 @@ struct Answer<'a> {
     outcome: Option<AttemptOutcome>,
 }
 
-impl Continue {
-    pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
-        self.pick_up.run(Route::Continue { max_tokens: self.max_tokens }, setting, console)
+impl ContinueArgs {
+    pub(super) fn run(self, environment: &Environment, console: &mut Console) -> Result<Exit> {
+        self.args.run(LaunchKind::Continue { max_tokens: self.max_tokens }, environment, console)
     }
 }
 
-impl PickUp {
-    pub(super) fn run(self, route: Route, setting: &Setting, console: &mut Console) -> Result<Exit> {
-        if setting.is_demo() && !self.dry_run {
+impl LaunchArgs {
+    pub(super) fn run(self, kind: LaunchKind, environment: &Environment, console: &mut Console) -> Result<Exit> {
+        if environment.is_demo() && !self.dry_run {
             return Err(Error::new(Code::InvalidArgument, "the sample cannot be launched: add --dry-run"));
         }
-        let id = if self.id.is_some() { self.id.clone() } else { self.choose(route, setting, console)? };
+        let id = if self.id.is_some() { self.id.clone() } else { self.choose(kind, environment, console)? };
         if id.is_none() {
             return Ok(Exit::NO);
         }
-        let PickUp { dir: cwd, agent, prompt, key, dry_run, extra_args, .. } = self;
+        let LaunchArgs { dir: cwd, agent, prompt, key, dry_run, extra_args, .. } = self;
         let mode = if self.print { LaunchMode::Print } else { LaunchMode::Interactive };
         let options = AgentOptions { mode, prompt, extra_args, ..AgentOptions::default() };
         let label = Some("threadline".to_owned());
         let request = LaunchRequest { id, agent, cwd, key, label, dry_run, options, ..LaunchRequest::default() };
-        let mut launch = match route {
-            Route::Resume => resume(&launcher(setting)?, &request, console)?,
-            Route::Continue { max_tokens } => {
-                launcher(setting)?.continue_from(&LaunchRequest { max_tokens, ..request })?
+        let mut launch = match kind {
+            LaunchKind::Resume => resume(&launcher(environment)?, &request, console)?,
+            LaunchKind::Continue { max_tokens } => {
+                launcher(environment)?.continue_from(&LaunchRequest { max_tokens, ..request })?
             }
         };
         console.findings(&launch.details().findings)?;
         if !console.json {
-            print_carried(console, launch.details(), route)?;
+            print_carried(console, launch.details(), kind)?;
         }
-        let ended = (!dry_run).then(|| super::agent::run(&mut launch, console)).transpose()?;
-        let answer = Answer { plan: launch.plan(), details: launch.details(), outcome: ended.map(|ended| ended.0) };
+        let ended = (!dry_run).then(|| super::process::run(&mut launch, console)).transpose()?;
+        let answer =
+            LaunchOutput { plan: launch.plan(), details: launch.details(), outcome: ended.map(|ended| ended.0) };
         console
             .answer(&answer, |console, answer| if dry_run { print_plan(console, answer.details) } else { Ok(()) })?;
         Ok(ended.map_or(Exit::DONE, |(_, exit)| exit))
     }
 
     /// Has the person choose a conversation. `None` if they leave without one.
-    fn choose(&self, route: Route, setting: &Setting, console: &Console) -> Result<Option<String>> {
+    fn choose(&self, kind: LaunchKind, environment: &Environment, console: &Console) -> Result<Option<String>> {
         if console.json || !io::stdin().is_terminal() || !io::stderr().is_terminal() {
             let finding = Finding::new(Code::InvalidArgument, "an id is needed when there is no terminal to choose on");
             return Err(finding.with_remedy("Run `threadline history` to find one.").into());
         }
-        let query = if self.all { Query::all() } else { Query::in_dir(setting.directory(None)) };
-        let query = query.agent(self.agent.filter(|_| route == Route::Resume)).scan_limit(0);
-        let mut sessions = setting.history()?.list(&query)?.sessions;
-        sessions.retain(|session| match route {
-            Route::Resume => session.continuation == Continuation::Resume,
-            Route::Continue { .. } => session.continuation != Continuation::None,
+        let query = if self.all { Query::all() } else { Query::in_dir(environment.directory(None)) };
+        let query = query.agent(self.agent.filter(|_| kind == LaunchKind::Resume)).scan_limit(0);
+        let mut sessions = environment.history()?.list(&query)?.sessions;
+        sessions.retain(|session| match kind {
+            LaunchKind::Resume => session.continuation == Continuation::Resume,
+            LaunchKind::Continue { .. } => session.continuation != Continuation::None,
         });
         if sessions.is_empty() {
             return Err(Error::new(Code::Missing, "there is no conversation here to choose from"));
@@ -160,7 +161,7 @@ fn resume(launcher: &Launcher, request: &LaunchRequest, console: &mut Console) -
         console.note(
             "Waiting for the agent's background server to release the conversation; this takes up to a minute.",
         )?;
-        let deadline = Instant::now() + DAEMON_PATIENCE;
+        let deadline = Instant::now() + DAEMON_TIMEOUT;
         while is_held(&launch) && Instant::now() < deadline {
             thread::sleep(DAEMON_POLL);
             launch = launcher.resume(request);
@@ -170,11 +171,11 @@ fn resume(launcher: &Launcher, request: &LaunchRequest, console: &mut Console) -
 }
 
 /// Tells the person what the agent's briefing holds.
-fn print_carried(console: &mut Console, details: &LaunchDetails, route: Route) -> Result<()> {
+fn print_carried(console: &mut Console, details: &LaunchDetails, kind: LaunchKind) -> Result<()> {
     let Some(source) = details.source.as_ref().filter(|_| details.briefing.is_some()) else { return Ok(()) };
     let (agent, carried) = (details.agent.label(), details.carried.join(", "));
-    match (route, &source.continues) {
-        (Route::Resume, Some(earlier)) => console.note(format_args!("Briefing {agent} again on {}", earlier.id)),
+    match (kind, &source.continues) {
+        (LaunchKind::Resume, Some(earlier)) => console.note(format_args!("Briefing {agent} again on {}", earlier.id)),
         _ if carried.is_empty() => console.note(format_args!("The budget leaves room for no part of {}", source.id)),
         _ => console.note(format_args!("Carrying to {agent} from {}: {carried}", source.id)),
     }

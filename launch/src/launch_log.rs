@@ -26,18 +26,18 @@ const LOCK: &str = "lease.lock";
 const KEYS: &str = "keys";
 const OWNER: &str = "owner.json";
 const ATTEMPTS: &str = "attempts.json";
-const ORIGIN: &str = "origin.json";
+const PREDECESSOR: &str = "origin.json";
 
 /// The largest file that is read: some 120,000 attempts, or the share of 100 million keys.
 const MAX_FILE: u64 = 64 << 20;
 
 /// One conversation's folder. Anyone may read it; only the holder of its lease writes.
 #[derive(Clone, Debug)]
-pub(crate) struct Ledger {
+pub(crate) struct LaunchLog {
     pub(crate) agent: Agent,
     pub(crate) id: String,
     pub(crate) folder: PathBuf,
-    /// Where a launch under this ledger's lease may have put a briefing.
+    /// Where a launch under this launch log's lease may have put a briefing.
     pub(crate) briefings: Vec<PathBuf>,
 }
 
@@ -51,7 +51,7 @@ pub(crate) struct StoredProcess {
 
 /// Who took a lease.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Holder {
+pub(crate) struct LeaseHolder {
     pub(crate) process: StoredProcess,
     pub(crate) machine: String,
     pub(crate) label: Option<String>,
@@ -62,12 +62,12 @@ pub(crate) struct Holder {
 /// One attempt. It holds no prompt, only whether there was one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Entry {
+pub(crate) struct StoredAttempt {
     pub(crate) number: u32,
-    pub(crate) host: Holder,
+    pub(crate) host: LeaseHolder,
     pub(crate) prompted: bool,
     pub(crate) key: Option<String>,
-    pub(crate) target: Target,
+    pub(crate) target: AttemptTarget,
     pub(crate) agent_process: Option<StoredProcess>,
     pub(crate) outcome: Option<AttemptOutcome>,
     pub(crate) reason: Option<String>,
@@ -75,9 +75,9 @@ pub(crate) struct Entry {
 
 /// The conversation that an attempt writes to, as it was beforehand.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Target {
+pub(crate) struct AttemptTarget {
     pub(crate) agent: Agent,
-    /// Unknown for a new conversation of Codex's.
+    /// `None` for a new conversation of an agent that chooses its own ids.
     pub(crate) id: Option<String>,
     pub(crate) path: Option<String>,
     pub(crate) length: u64,
@@ -85,18 +85,18 @@ pub(crate) struct Target {
 
 /// What is remembered of an attempt that completed with a key, once it has left `attempts.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Completion {
+pub(crate) struct KeyCompletion {
     pub(crate) number: u32,
     /// The id of the conversation that it wrote to.
     pub(crate) target: Option<String>,
 }
 
 /// One file of the `keys` folder: completions by the SHA-256 of their key, for digests with the same first byte.
-type KeyShard = BTreeMap<String, Completion>;
+type KeyShard = BTreeMap<String, KeyCompletion>;
 
-/// The conversation that another one continues. Its ledger has the attempt that began the other.
+/// The conversation that another one continues. The attempt that began the continuation is in its launch log.
 #[derive(Serialize, Deserialize)]
-struct Origin {
+struct Predecessor {
     agent: Agent,
     id: String,
 }
@@ -108,7 +108,7 @@ struct Versioned<T> {
 }
 
 impl StoredProcess {
-    /// The process that has `pid` now. One that has exited already gets a start that no process has.
+    /// The process that has `pid` now. One that has exited already gets the start time 0, so it never counts as alive.
     pub(crate) fn of(pid: u32) -> StoredProcess {
         let (started, boot) = Process::find(pid).map(|found| (found.started, found.boot)).unwrap_or_default();
         StoredProcess { pid, started, boot }
@@ -119,87 +119,97 @@ impl StoredProcess {
     }
 }
 
-impl Holder {
-    pub(crate) fn this_process(cwd: &str, label: Option<String>) -> Holder {
+impl LeaseHolder {
+    pub(crate) fn this_process(cwd: &str, label: Option<String>) -> LeaseHolder {
         let machine = gethostname::gethostname().to_string_lossy().into_owned();
         let process = StoredProcess::of(std::process::id());
-        Holder { process, machine, label, since: Time::now(), cwd: cwd.to_owned() }
+        LeaseHolder { process, machine, label, since: Time::now(), cwd: cwd.to_owned() }
     }
 }
 
-impl Entry {
+impl StoredAttempt {
     /// Its key, if that must never run again.
     pub(crate) fn completed_key(&self) -> Option<&str> {
         self.key.as_deref().filter(|_| self.outcome == Some(AttemptOutcome::Completed))
     }
 
-    fn completion(&self) -> Completion {
-        Completion { number: self.number, target: self.target.id.clone() }
+    fn completion(&self) -> KeyCompletion {
+        KeyCompletion { number: self.number, target: self.target.id.clone() }
     }
 
     /// Whether its agent is known to have stopped: it was recorded and is gone, or the machine has restarted.
     pub(crate) fn is_proven_stopped(&self) -> bool {
-        let (then, now) = (&self.host, Holder::this_process("", None));
-        let has_restarted = then.process.boot != now.process.boot;
-        // Another machine's processes cannot be seen from here. A name alone proves little: a laptop's can change.
-        let was_elsewhere = has_restarted && then.machine != now.machine;
-        !was_elsewhere && self.agent_process.as_ref().map_or(has_restarted, |agent| !agent.is_alive())
+        let now = LeaseHolder::this_process("", None);
+        let has_restarted = self.host.process.boot != now.process.boot;
+        // Another machine's processes cannot be seen from here. The boot is compared too, as a machine can be renamed.
+        if has_restarted && self.host.machine != now.machine {
+            return false;
+        }
+        match &self.agent_process {
+            Some(agent) => !agent.is_alive(),
+            None => has_restarted,
+        }
     }
 }
 
-impl Ledger {
-    pub(crate) fn new(stores: &Stores, agent: Agent, id: &str) -> Result<Ledger> {
+impl LaunchLog {
+    pub(crate) fn new(stores: &Stores, agent: Agent, id: &str) -> Result<LaunchLog> {
         check_id(id)?;
         let folder = root(stores, agent).join(id);
-        let mut ledger = Ledger { agent, id: id.to_owned(), folder, briefings: Vec::new() };
-        ledger.briefings = briefing::paths(stores, &ledger);
-        Ok(ledger)
+        let mut log = LaunchLog { agent, id: id.to_owned(), folder, briefings: Vec::new() };
+        log.briefings = briefing::paths(stores, &log);
+        Ok(log)
+    }
+
+    /// The file in this folder that holds a briefing while an agent needs it.
+    pub(crate) fn briefing_path(&self) -> PathBuf {
+        self.folder.join("briefing.md")
     }
 
     pub(crate) fn lock_path(&self) -> PathBuf {
         self.folder.join(LOCK)
     }
 
-    /// The ledger of every conversation that was ever launched, by id.
-    pub(crate) fn all(stores: &Stores, findings: &mut Vec<Finding>) -> Vec<Ledger> {
-        let mut ledgers = Vec::new();
+    /// The launch log of every conversation that was ever launched, by id.
+    pub(crate) fn all(stores: &Stores, findings: &mut Vec<Finding>) -> Vec<LaunchLog> {
+        let mut logs = Vec::new();
         for agent in Agent::ALL {
             let entries = file::entries(&root(stores, agent), findings).into_iter().filter(file::is_folder);
-            ledgers.extend(entries.filter_map(|entry| Ledger::new(stores, agent, entry.file_name().to_str()?).ok()));
+            logs.extend(entries.filter_map(|entry| LaunchLog::new(stores, agent, entry.file_name().to_str()?).ok()));
         }
-        ledgers.sort_by(|one, other| one.id.cmp(&other.id));
-        ledgers
+        logs.sort_by(|one, other| one.id.cmp(&other.id));
+        logs
     }
 
     /// Who holds the lease, judged without touching the lock: a probe could make a real launch fail.
-    pub(crate) fn holder(&self) -> Option<Holder> {
+    pub(crate) fn holder(&self) -> Option<LeaseHolder> {
         self.recorded_holder().filter(|holder| holder.process.is_alive())
     }
 
-    /// Who took the lease last and has not given it back. The file only describes; the lock decides.
-    pub(crate) fn recorded_holder(&self) -> Option<Holder> {
+    /// Who took the lease last and has not given it back. That process may have died: only the lock excludes others.
+    pub(crate) fn recorded_holder(&self) -> Option<LeaseHolder> {
         self.read(OWNER, VERSION).ok().flatten()
     }
 
-    pub(crate) fn set_holder(&self, holder: Option<&Holder>) -> Result<()> {
-        holder.map_or_else(
-            || durable::remove(&self.folder.join(OWNER)).map(drop),
-            |holder| self.write(OWNER, VERSION, holder),
-        )
+    pub(crate) fn set_holder(&self, holder: Option<&LeaseHolder>) -> Result<()> {
+        match holder {
+            Some(holder) => self.write(OWNER, VERSION, holder),
+            None => durable::remove(&self.folder.join(OWNER)).map(drop),
+        }
     }
 
     /// The attempts, oldest first. A file that is damaged or newer is an error, so that it is never replaced.
-    pub(crate) fn entries(&self) -> Result<Vec<Entry>> {
+    pub(crate) fn attempts(&self) -> Result<Vec<StoredAttempt>> {
         Ok(self.read(ATTEMPTS, VERSION_WITH_KEYS)?.unwrap_or_default())
     }
 
-    pub(crate) fn set_entries(&self, entries: &[Entry]) -> Result<()> {
+    pub(crate) fn set_attempts(&self, entries: &[StoredAttempt]) -> Result<()> {
         let version = if self.folder.join(KEYS).exists() { VERSION_WITH_KEYS } else { VERSION };
         self.write(ATTEMPTS, version, entries)
     }
 
     /// The attempt that completed with `key`: one of `entries`, or one that was archived before they were read.
-    pub(crate) fn completion(&self, entries: &[Entry], key: &str) -> Result<Option<Completion>> {
+    pub(crate) fn completion(&self, entries: &[StoredAttempt], key: &str) -> Result<Option<KeyCompletion>> {
         if let Some(entry) = entries.iter().find(|entry| entry.completed_key() == Some(key)) {
             return Ok(Some(entry.completion()));
         }
@@ -209,7 +219,7 @@ impl Ledger {
     }
 
     /// Saves the completed keys of `entries`, which can then be dropped. Doing it twice changes nothing.
-    pub(crate) fn archive_keys(&self, entries: &[Entry]) -> Result<()> {
+    pub(crate) fn archive_keys(&self, entries: &[StoredAttempt]) -> Result<()> {
         let mut additions: BTreeMap<PathBuf, KeyShard> = BTreeMap::new();
         for entry in entries {
             let Some(key) = entry.completed_key() else { continue };
@@ -230,15 +240,15 @@ impl Ledger {
         Ok(())
     }
 
-    /// Whether removing the folder would lose nothing but finished attempts: no origin, no key and no unknown file.
+    /// Whether removing the folder would lose nothing but finished attempts: no predecessor, no key and no unknown file.
     pub(crate) fn is_disposable(&self) -> bool {
         let mut unreadable = Vec::new();
         let mut names = file::entries(&self.folder, &mut unreadable).into_iter().map(|entry| entry.file_name());
         if !unreadable.is_empty() || !names.all(|name| name == LOCK || name == OWNER || name == ATTEMPTS) {
             return false;
         }
-        let is_needed = |entry: &Entry| entry.completed_key().is_some() || entry.can_bar();
-        self.entries().is_ok_and(|entries| !entries.iter().any(is_needed))
+        let is_needed = |entry: &StoredAttempt| entry.completed_key().is_some() || entry.can_block();
+        self.attempts().is_ok_and(|entries| !entries.iter().any(is_needed))
     }
 
     /// Removes a disposable folder. The caller holds its lock, which goes last: another process can then take a new one.
@@ -249,13 +259,14 @@ impl Ledger {
         std::fs::remove_dir(&self.folder).writing(&self.folder)
     }
 
-    /// The ledger of the conversation that this one continues.
-    pub(crate) fn origin(&self, stores: &Stores) -> Result<Option<Ledger>> {
-        self.read(ORIGIN, VERSION)?.map(|Origin { agent, id }| Ledger::new(stores, agent, &id)).transpose()
+    /// The launch log of the conversation that this one continues.
+    pub(crate) fn predecessor(&self, stores: &Stores) -> Result<Option<LaunchLog>> {
+        let Some(Predecessor { agent, id }) = self.read(PREDECESSOR, VERSION)? else { return Ok(None) };
+        LaunchLog::new(stores, agent, &id).map(Some)
     }
 
-    pub(crate) fn set_origin(&self, origin: &Ledger) -> Result<()> {
-        self.write(ORIGIN, VERSION, Origin { agent: origin.agent, id: origin.id.clone() })
+    pub(crate) fn set_predecessor(&self, predecessor: &LaunchLog) -> Result<()> {
+        self.write(PREDECESSOR, VERSION, Predecessor { agent: predecessor.agent, id: predecessor.id.clone() })
     }
 
     fn read<T: DeserializeOwned>(&self, name: impl AsRef<Path>, newest: u64) -> Result<Option<T>> {

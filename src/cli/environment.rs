@@ -28,7 +28,7 @@ pub(super) struct StoreArgs {
 
 /// One conversation, as the command line names it.
 #[derive(Debug, Args)]
-pub(super) struct Conversation {
+pub(super) struct ConversationArgs {
     /// The conversation's id, or a unique start of it
     pub(super) id: String,
     /// Look only among this agent's conversations
@@ -36,15 +36,15 @@ pub(super) struct Conversation {
     agent: Option<Agent>,
 }
 
-impl From<&Conversation> for Selector {
-    fn from(conversation: &Conversation) -> Selector {
+impl From<&ConversationArgs> for Selector {
+    fn from(conversation: &ConversationArgs) -> Selector {
         Selector::new(&conversation.id).agent(conversation.agent)
     }
 }
 
 /// One directory, or all of them.
 #[derive(Debug, Args)]
-pub(super) struct Scope {
+pub(super) struct DirectoryArgs {
     /// The directory, which need not exist [default: the current one]
     dir: Option<PathBuf>,
     /// Every directory
@@ -52,10 +52,10 @@ pub(super) struct Scope {
     all: bool,
 }
 
-impl Scope {
+impl DirectoryArgs {
     /// `None` means all.
-    pub(super) fn directory(self, setting: &Setting) -> Option<PathBuf> {
-        (!self.all).then(|| setting.directory(self.dir))
+    pub(super) fn directory(self, environment: &Environment) -> Option<PathBuf> {
+        (!self.all).then(|| environment.directory(self.dir))
     }
 }
 
@@ -66,16 +66,16 @@ pub(super) fn agent() -> impl TypedValueParser<Value = Agent> {
 }
 
 #[derive(Debug)]
-pub(super) struct Setting {
+pub(super) struct Environment {
     arguments: StoreArgs,
     demo: Option<Demo>,
 }
 
-impl Setting {
-    pub(super) fn new(mut arguments: StoreArgs) -> Result<Setting> {
+impl Environment {
+    pub(super) fn new(mut arguments: StoreArgs) -> Result<Environment> {
         let demo = arguments.demo.then(Demo::unpack).transpose()?;
         arguments.home.extend(demo.iter().map(|demo| demo.home().to_owned()));
-        Ok(Setting { arguments, demo })
+        Ok(Environment { arguments, demo })
     }
 
     pub(super) fn is_demo(&self) -> bool {
