@@ -59,7 +59,10 @@ impl Workspace {
         let outcome = match self.read(&name)? {
             Some(earlier) if earlier == page.html.as_bytes() => CanvasOutcome::Unchanged,
             Some(_) if page.failed && !page.retry => CanvasOutcome::Kept,
-            _ => writer.write(&name, &page.html).map(|()| CanvasOutcome::Written)?,
+            _ => {
+                writer.write(&name, &page.html)?;
+                CanvasOutcome::Written
+            }
         };
         Ok(SavedCanvas { path: self.checked_path(&name)?.to_string_lossy().into_owned(), outcome })
     }
@@ -70,7 +73,9 @@ fn file_name(project: &Path) -> String {
     let mut resolved = PathBuf::new();
     for component in std::path::absolute(project).as_deref().unwrap_or(project).components() {
         match component {
-            Component::ParentDir => drop(resolved.pop()),
+            Component::ParentDir => {
+                resolved.pop();
+            }
             other => resolved.push(other),
         }
     }

@@ -40,7 +40,7 @@ enum IfStale {
     Refresh,
 }
 
-/// What a file needs.
+/// The change that makes a context file agree with a spec.
 enum RequiredChange {
     Nothing(ContextSpec),
     Migration(ContextSpec, String),
@@ -71,15 +71,15 @@ impl Workspace {
         self.prepare_file(spec, IfStale::Keep)
     }
 
-    /// Like [`prepare`](Workspace::prepare), but an out-of-date binding or list of projects is replaced in the same
-    /// step. This is what a resume needs.
+    /// Makes the context file valid and this session's, and replaces an out-of-date binding or list of projects.
+    /// This is what a resume needs. If it fails, do not launch.
     pub fn prepare_and_refresh(&self, spec: &ContextSpec) -> Result<PreparedContext> {
         self.prepare_file(spec, IfStale::Refresh)
     }
 
     /// Writes the context file whatever it holds, before a new launch. If it fails, do not launch.
     ///
-    /// Only a malformed file is copied first: hosts replace valid ones all day.
+    /// Only a malformed file is copied first: replacing a valid one is routine.
     pub fn write(&self, spec: &ContextSpec) -> Result<PreparedContext> {
         self.check_directory(spec)?;
         let writer = self.lock(CONTEXT_FILE)?;
@@ -93,7 +93,7 @@ impl Workspace {
         Ok(self.read(CONTEXT_FILE)?.as_deref().and_then(format::parse).map(|file| file.spec))
     }
 
-    /// Like [`write`](Workspace::write), for a change of binding while the agent runs. A failure is only a warning.
+    /// Writes the context file after a change of binding while the agent runs. A failure is only a warning.
     pub fn refresh(&self, spec: &ContextSpec) -> Vec<Finding> {
         self.write(spec).map_or_else(|error| vec![error.warning()], |written| written.findings)
     }
@@ -104,7 +104,7 @@ impl Workspace {
         if Places::default().same(cwd, &self.directory.to_string_lossy()) {
             return Ok(());
         }
-        // A directory that is gone is the better explanation.
+        // If the workspace's directory is missing, report that instead.
         self.checked_path(CONTEXT_FILE)?;
         let finding = Finding::new(Code::OtherDirectory, format!("the spec's session runs in {cwd}"));
         Err(finding
@@ -128,7 +128,10 @@ impl Workspace {
             RequiredChange::Migration(kept, content) => {
                 self.prepared(ContextOutcome::Migrated, &kept, spec, writer.rebuild(original, LEGACY, &content)?)
             }
-            RequiredChange::Refresh => writer.write(CONTEXT_FILE, &spec.render()?).map(|()| rewritten(Vec::new()))?,
+            RequiredChange::Refresh => {
+                writer.write(CONTEXT_FILE, &spec.render()?)?;
+                rewritten(Vec::new())
+            }
             RequiredChange::Rebuild(why) => rewritten(writer.rebuild(original, why, &spec.render()?)?),
         })
     }

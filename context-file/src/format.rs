@@ -52,7 +52,7 @@ pub struct ContextProject {
 impl ContextSession {
     /// Whether the two are one session, however its directory is spelled.
     pub(crate) fn is(&self, other: &ContextSession) -> bool {
-        (&self.id, self.harness) == (&other.id, other.harness) && Places::default().same(&self.cwd, &other.cwd)
+        self.id == other.id && self.harness == other.harness && Places::default().same(&self.cwd, &other.cwd)
     }
 }
 
@@ -78,10 +78,10 @@ impl ContextSpec {
     }
 }
 
-/// A file that is valid under one set of keys or the other.
+/// A file that is valid with the current keys or with the legacy ones.
 pub(crate) struct ValidFile {
     pub(crate) spec: ContextSpec,
-    /// The same content as Studio wants it now, if the file has legacy keys or a byte-order mark.
+    /// The file's content in the current format, if the file has legacy keys or a byte-order mark.
     pub(crate) migrated: Option<String>,
 }
 
@@ -91,7 +91,9 @@ pub(crate) fn parse(bytes: &[u8]) -> Option<ValidFile> {
     let file = Json::of(&content);
     let current = exactly(file, KEYS);
     let values @ [bound, agents, owner, updated_at] = current.or_else(|| exactly(file, LEGACY_KEYS))?;
-    updated_at.text().filter(|_| agents.raw().starts_with('['))?;
+    if updated_at.text().is_none() || !agents.raw().starts_with('[') {
+        return None;
+    }
     let spec = ContextSpec {
         session: session(owner)?,
         bound_agent: nullable(bound, project)?,

@@ -1,6 +1,6 @@
 //! Keeps Agent Studio's context and canvas files in a project safe.
 //!
-//! A [`Workspace`] is a project's `.sapiom` folder. It brings the context file into line with a [`ContextSpec`],
+//! A [`Workspace`] is a project's `.sapiom` folder. It makes the context file agree with a [`ContextSpec`],
 //! saves a [`CanvasPage`], and plans and applies repairs. It writes through no link and never leaves half a file.
 //!
 //! ```

@@ -58,7 +58,7 @@ pub enum RepairAction {
 pub struct RepairStep {
     /// What is done.
     pub action: RepairAction,
-    /// To which file.
+    /// The file that is changed.
     pub path: String,
 }
 
@@ -91,16 +91,24 @@ impl Workspace {
             Ok(Some(None)) => (ContextState::Malformed, Some(self.outdated("it is malformed"))),
             Err(error) => (ContextState::Unusable, Some(error.finding())),
         };
-        let is_studios = !matches!(state, ContextState::Absent | ContextState::Unusable);
-        let unwritable = self.check_writable(CONTEXT_FILE).err().filter(|_| is_studios).map(|error| error.warning());
-        let litter = self.litter().map(|path| Finding::new(Code::Litter, "a temporary file").with_path(path));
-        Inspection { state, findings: problem.into_iter().chain(unwritable).chain(litter).collect() }
+        let mut findings = Vec::from_iter(problem);
+        let has_file = !matches!(state, ContextState::Absent | ContextState::Unusable);
+        if has_file && let Err(error) = self.check_writable(CONTEXT_FILE) {
+            findings.push(error.warning());
+        }
+        for path in self.litter() {
+            findings.push(Finding::new(Code::Litter, "a temporary file").with_path(path));
+        }
+        Inspection { state, findings }
     }
 
     /// Works out a repair, changing nothing. A malformed file can be rebuilt only if its content is `known`.
     pub fn plan_repair(&self, known: Option<&ContextSpec>) -> Result<RepairPlan> {
-        known.map_or(Ok(()), |spec| self.check_directory(spec))?;
-        let (original, mut findings) = (self.read(CONTEXT_FILE)?, Vec::new());
+        if let Some(spec) = known {
+            self.check_directory(spec)?;
+        }
+        let original = self.read(CONTEXT_FILE)?;
+        let mut findings = Vec::new();
         let change = match (original.as_deref().map(format::parse), known) {
             (None, _) => None,
             (Some(Some(valid)), _) => valid.migrated.map(|content| (RepairAction::Migrate, content)),
@@ -127,7 +135,8 @@ impl Workspace {
             let finding = Finding::new(Code::Conflict, "it changed after the repair was planned");
             return Err(finding.with_path(self.directory.join(CONTEXT_FILE)).into());
         }
-        let (original, mut findings) = (plan.original.as_deref(), Vec::new());
+        let original = plan.original.as_deref();
+        let mut findings = Vec::new();
         for step in &plan.steps {
             match (step.action, &plan.replacement) {
                 (RepairAction::Migrate, Some(content)) => findings = writer.rebuild(original, LEGACY, content)?,

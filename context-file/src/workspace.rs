@@ -58,7 +58,7 @@ impl Workspace {
         Workspace { lock_timeout, ..self }
     }
 
-    /// The path of `name`, once no part of it is a link.
+    /// The path of `name`. Fails if the directory is missing or any part of `name` is a link.
     pub(crate) fn checked_path(&self, name: &str) -> Result<PathBuf> {
         if fs::metadata(&self.directory).reading(&self.directory).optional()?.is_none() {
             let finding = Finding::new(Code::DirectoryMissing, "the directory does not exist");
@@ -156,7 +156,9 @@ impl WorkspaceWriter<'_> {
 }
 
 fn write_creating_folder(path: &Path, content: &[u8], access: Access) -> Result<()> {
-    path.parent().map_or(Ok(()), |folder| durable::create_folder(folder, access))?;
+    if let Some(folder) = path.parent() {
+        durable::create_folder(folder, access)?;
+    }
     durable::replace(path, content, access)
 }
 

@@ -49,7 +49,10 @@ pub fn replace(path: &Path, content: &[u8], access: Access) -> Result<()> {
 
 /// Creates `folder` and any missing parents, syncing each new name.
 pub fn create_folder(folder: &Path, access: Access) -> Result<()> {
-    let Some(parent) = folder.parent().filter(|_| !folder.is_dir()) else { return Ok(()) };
+    if folder.is_dir() {
+        return Ok(());
+    }
+    let Some(parent) = folder.parent() else { return Ok(()) };
     create_folder(parent, access)?;
     let mut builder = DirBuilder::new();
     builder.recursive(true);
@@ -77,11 +80,14 @@ pub fn remove(path: &Path) -> Result<bool> {
     if fs::symlink_metadata(path).reading(path).optional()?.is_none() {
         return Ok(false);
     }
-    fs::remove_file(path).and_then(|()| path.parent().map_or(Ok(()), sync_folder)).writing(path)?;
+    fs::remove_file(path).writing(path)?;
+    if let Some(folder) = path.parent() {
+        sync_folder(folder).writing(path)?;
+    }
     Ok(true)
 }
 
-/// Windows cannot open a folder this way, and NTFS journals its names.
+/// Syncs the names in `folder`. It does nothing on Windows, which cannot open a folder so and journals its names.
 fn sync_folder(folder: &Path) -> io::Result<()> {
     if cfg!(unix) { fs::File::open(folder)?.sync_all() } else { Ok(()) }
 }

@@ -107,7 +107,7 @@ impl Drop for Lock {
     }
 }
 
-/// Closing is not enough: a child that is between `vfork` and `exec` shares the descriptor.
+/// Releases the lock. Closing the file is not enough: a child that is between `vfork` and `exec` shares the descriptor.
 fn unlock(file: &File) {
     let _ = FileExt::unlock(file);
 }

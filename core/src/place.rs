@@ -106,10 +106,10 @@ impl Places {
 
     /// Answers a question about the directory at `path`.
     pub fn ask<R>(&self, path: &str, question: impl FnOnce(&Place) -> R) -> R {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        match known.get(path) {
+        let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        match cache.get(path) {
             Some(place) => question(place),
-            None => question(known.entry(path.to_owned()).or_insert_with(|| Place::new(path))),
+            None => question(cache.entry(path.to_owned()).or_insert_with(|| Place::new(path))),
         }
     }
 }
@@ -154,7 +154,9 @@ fn resolve_what_exists(path: &Path) -> PathBuf {
     let Some((mut real, rest)) = resolved else { return path.to_owned() };
     for component in rest.components() {
         match component {
-            Component::ParentDir => drop(real.pop()),
+            Component::ParentDir => {
+                real.pop();
+            }
             other => real.push(other),
         }
     }

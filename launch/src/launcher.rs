@@ -181,7 +181,8 @@ mod tests {
 
     #[test]
     fn evidence_that_went_stale_before_the_lease_is_verified_again() {
-        let (home, id) = (tempfile::tempdir().unwrap(), "11111111-0000-4000-8000-000000000001");
+        let home = tempfile::tempdir().unwrap();
+        let id = "11111111-0000-4000-8000-000000000001";
         let transcript = home.path().join(format!(".claude/projects/any/{id}.jsonl"));
         let line = json!({"type": "user", "uuid": "u", "cwd": home.path(), "message": {"content": "hi"}});
         fs::create_dir_all(transcript.parent().unwrap()).unwrap();

@@ -37,7 +37,7 @@ pub(super) fn safe(text: &str) -> Cow<'_, str> {
     text::inert(text)
 }
 
-/// The same, on one line of at most `chars` characters.
+/// Text that cannot drive the terminal, on one line of at most `chars` characters.
 pub(super) fn line(text: &str, chars: usize) -> String {
     safe(&text::one_line(text, chars)).into_owned()
 }
@@ -72,7 +72,7 @@ impl Console {
         write(&mut self.out).writing(STDOUT)
     }
 
-    /// A reader that has gone does not fail this, so that a "no" keeps its exit status.
+    /// Flushes standard output. A closed pipe is not an error here, so that a "no" keeps its exit status.
     pub(super) fn flush(&mut self) -> Result<()> {
         self.stream(|out| {
             out.flush().or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
@@ -118,16 +118,17 @@ impl Console {
         }
     }
 
-    /// Reports how the command ended. A reader that has gone, as `head` does, is no error.
+    /// Reports how the command ended. A pipe that its reader closed, as `head` does, is no error.
     pub(super) fn finish(mut self, outcome: Result<Exit>) -> Exit {
-        let is_unread = |error: &Error| matches!(error, Error::Write { path, source } if path == STDOUT && source.kind() == ErrorKind::BrokenPipe);
+        let is_closed_pipe = |error: &Error| matches!(error, Error::Write { path, source } if path == STDOUT && source.kind() == ErrorKind::BrokenPipe);
         match outcome.and_then(|exit| self.flush().map(|()| exit)) {
             Ok(exit) => exit,
-            Err(error) if is_unread(&error) => Exit::DONE,
+            Err(error) if is_closed_pipe(&error) => Exit::DONE,
             Err(error) => {
                 let finding = error.finding();
-                let as_json = self.json && self.json_line(&serde_json::json!({ "error": finding })).is_ok();
-                if !(self.flush().is_ok() && as_json) {
+                let is_written = self.json && self.json_line(&serde_json::json!({ "error": finding })).is_ok();
+                let is_flushed = self.flush().is_ok();
+                if !is_written || !is_flushed {
                     print_to_stderr(&finding, true);
                 }
                 Exit::ERROR
@@ -138,7 +139,9 @@ impl Console {
 
 fn print_to_stderr(finding: &Finding, with_remedy: bool) {
     let style = if finding.severity == Severity::Error { BAD } else { NOTABLE }.bold();
-    let (severity, code, mut err) = (text::name(&finding.severity), finding.code, anstream::stderr());
+    let severity = text::name(&finding.severity);
+    let code = finding.code;
+    let mut err = anstream::stderr();
     let _ = writeln!(err, "{style}{severity}[{code}]{style:#}: {}", safe(&finding.to_string()));
     if with_remedy {
         let _ = writeln!(err, "  {}", safe(&finding.remedy));

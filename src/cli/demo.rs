@@ -26,7 +26,7 @@ const FILES: &[(&str, &str)] = embed![
     ".codex/sessions/2026/12/29/rollout-2026-12-29T10-05-00-01a40e71-9d20-7f3a-b2c8-5e64a0d17b93.jsonl",
 ];
 
-/// The sample, unpacked into a temporary folder that goes when this does.
+/// The sample, unpacked into a temporary folder that is removed when this is dropped.
 #[derive(Debug)]
 pub(super) struct Demo(TempDir);
 
@@ -35,8 +35,11 @@ impl Demo {
         let demo = Demo(TempDir::with_prefix("threadline-demo-").writing(std::env::temp_dir())?);
         let quoted = serde_json::Value::from(demo.home().to_string_lossy()).to_string();
         for (name, content) in FILES {
-            let (path, content) = (demo.home().join(name), content.replace(HOME, quoted.trim_matches('"')));
-            path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, content)).writing(&path)?;
+            let path = demo.home().join(name);
+            if let Some(folder) = path.parent() {
+                fs::create_dir_all(folder).writing(&path)?;
+            }
+            fs::write(&path, content.replace(HOME, quoted.trim_matches('"'))).writing(&path)?;
         }
         fs::create_dir(demo.project()).writing(demo.project())?;
         Ok(demo)

@@ -53,18 +53,20 @@ pub(super) struct DirectoryArgs {
 }
 
 impl DirectoryArgs {
-    /// `None` means all.
+    /// The chosen directory, or `None` for all of them.
     pub(super) fn directory(self, environment: &Environment) -> Option<PathBuf> {
         (!self.all).then(|| environment.directory(self.dir))
     }
 }
 
+/// Parses an agent's name or the name of its program.
 pub(super) fn agent() -> impl TypedValueParser<Value = Agent> {
     let names = Agent::ALL.map(|agent| PossibleValue::new(agent.as_str()).alias(agent.program()));
     let by_program = |name: &str| Agent::ALL.into_iter().find(|agent| agent.program() == name);
     PossibleValuesParser::new(names).try_map(move |name| by_program(&name).map_or_else(|| name.parse(), Ok))
 }
 
+/// The homes and the default directory that the global options select.
 #[derive(Debug)]
 pub(super) struct Environment {
     arguments: StoreArgs,
@@ -114,7 +116,8 @@ impl Environment {
     }
 
     fn stores_in(&self, home: Option<&Path>) -> Result<Stores> {
-        let (home, state_root) = (home.map(Path::to_owned), self.arguments.state_root.clone());
+        let home = home.map(Path::to_owned);
+        let state_root = self.arguments.state_root.clone();
         Stores::new(&StoreOptions { home, state_root, ..StoreOptions::default() })
     }
 }

@@ -50,7 +50,8 @@ fn query(directory: Option<&PathBuf>, agent: Option<Agent>) -> Query {
 
 impl ListArgs {
     pub(super) fn run(self, environment: &Environment, console: &mut Console) -> Result<Exit> {
-        let (directory, history) = (self.scope.directory(environment), environment.history()?);
+        let directory = self.scope.directory(environment);
+        let history = environment.history()?;
         let query = query(directory.as_ref(), self.agent).subagents(self.subagents).worktrees(self.worktrees);
         let query = query.scan_limit(self.scan_limit).limit(self.limit);
         let listing = with_progress(|progress| history.with_progress(progress).list(&query))?;
@@ -87,7 +88,8 @@ fn print_sessions(console: &mut Console, sessions: &[Session], with_directory: b
     if with_directory {
         columns.insert(DIRECTORY, ("DIRECTORY", Fit::Optional));
     }
-    let (mut table, id_len) = (Table::new(&columns), distinct_len(sessions));
+    let mut table = Table::new(&columns);
+    let id_len = distinct_len(sessions);
     for session in sessions {
         let (next, colour) = match session.continuation {
             Continuation::Resume => ("resume", Color::Green),
@@ -124,7 +126,8 @@ fn print_searched(console: &mut Console, listing: &Listing, directory: Option<&P
     writeln!(console, "No conversations{}. These stores were searched:", safe(&place.unwrap_or_default()))?;
     for source in &listing.sources {
         let state = if source.exists { "" } else { ", not there" };
-        let (store, chosen_by) = (text::name(&source.store), text::name(&source.chosen_by));
+        let store = text::name(&source.store);
+        let chosen_by = text::name(&source.chosen_by);
         writeln!(console, "  {store:13} {} ({chosen_by}{state})", safe(&source.path))?;
     }
     let wider = if directory.is_some() { "--all for every directory, or " } else { "" };
@@ -174,7 +177,8 @@ pub(super) struct KeepArgs {
 
 impl KeepArgs {
     pub(super) fn run(self, environment: &Environment, console: &mut Console) -> Result<Exit> {
-        let (query, history) = (query(self.scope.directory(environment).as_ref(), self.agent), environment.history()?);
+        let query = query(self.scope.directory(environment).as_ref(), self.agent);
+        let history = environment.history()?;
         let kept = with_progress(|progress| history.with_progress(progress).keep(&query))?;
         console.answer(&kept, |console, kept| {
             writeln!(console, "Saved {}; {} already up to date.", count(kept.saved.len(), "record"), kept.unchanged)?;

@@ -87,7 +87,8 @@ fn summary(call: &TurnToolCall) -> String {
 }
 
 fn print_text(console: &mut Console, transcript: &Transcript, with_tools: bool) -> Result<()> {
-    let (title, identity) = (title(&transcript.session), identity(&transcript.session));
+    let title = title(&transcript.session);
+    let identity = identity(&transcript.session);
     writeln!(console, "{}\n{}", console.paint(BOLD, title), console.paint(DIM, identity))?;
     for (label, turn) in labelled(&transcript.turns) {
         writeln!(console, "\n{}", console.paint(DIM, heading(label, turn)))?;

@@ -5,7 +5,7 @@ use comfy_table::{Attribute, Cell, CellAlignment, ColumnConstraint, ContentArran
 use super::console::{Console, line};
 use crate::{Result, Time};
 
-/// The characters of an id that are shown. Codex's start with their time, and this much reaches the millisecond.
+/// The characters of an id that are shown. An id may start with its time, and this many include the millisecond.
 pub(super) const SHORT_ID: usize = 13;
 /// The most characters that a cell shows, however wide the terminal is.
 const MAX_CELL: usize = 120;
@@ -19,7 +19,7 @@ const GAP: u16 = 2;
 pub(super) enum Fit {
     /// It is shown whole.
     Whole,
-    /// The same, aligned to the right.
+    /// It is shown whole, aligned to the right.
     Number,
     /// It is cut when the terminal is too narrow.
     Flexible,
@@ -28,7 +28,10 @@ pub(super) enum Fit {
 }
 
 #[derive(Debug)]
-pub(super) struct Table(comfy_table::Table, Vec<Fit>);
+pub(super) struct Table {
+    inner: comfy_table::Table,
+    fits: Vec<Fit>,
+}
 
 /// A cell of text that may come from a transcript.
 pub(super) fn cell(text: impl AsRef<str>) -> Cell {
@@ -59,32 +62,33 @@ impl Table {
                 column.set_cell_alignment(CellAlignment::Right);
             }
         }
-        Table(table, columns.iter().map(|(_, fit)| *fit).collect())
+        Table { inner: table, fits: columns.iter().map(|(_, fit)| *fit).collect() }
     }
 
     pub(super) fn add(&mut self, cells: impl IntoIterator<Item = Cell>) {
         let mut row = Row::from(cells);
         row.max_height(1);
-        self.0.add_row(row);
+        self.inner.add_row(row);
     }
 
     pub(super) fn print(mut self, console: &mut Console) -> Result<()> {
-        self.make_room();
+        self.hide_optional_columns();
         if console.has_colour {
-            self.0.enforce_styling();
-        } else if let Some(width) = self.0.width() {
-            self.0.force_no_tty().set_width(width);
+            self.inner.enforce_styling();
+        } else if let Some(width) = self.inner.width() {
+            self.inner.force_no_tty().set_width(width);
         }
-        self.0.lines().try_for_each(|line| writeln!(console, "{}", line.trim_end()))
+        self.inner.lines().try_for_each(|line| writeln!(console, "{}", line.trim_end()))
     }
 
-    fn make_room(&mut self) {
-        let Some(room) = self.0.width() else { return };
+    fn hide_optional_columns(&mut self) {
+        let Some(room) = self.inner.width() else { return };
         let need =
             |(width, fit): (u16, &Fit)| GAP + if *fit == Fit::Flexible { width.min(PREFERRED_FLEXIBLE) } else { width };
-        let mut needs: Vec<u16> = self.0.column_max_content_widths().into_iter().zip(&self.1).map(need).collect();
-        for index in (0..needs.len()).rev().filter(|index| self.1[*index] == Fit::Optional) {
-            if let Some(column) = self.0.column_mut(index).filter(|_| needs.iter().sum::<u16>() > room) {
+        let mut needs: Vec<u16> =
+            self.inner.column_max_content_widths().into_iter().zip(&self.fits).map(need).collect();
+        for index in (0..needs.len()).rev().filter(|index| self.fits[*index] == Fit::Optional) {
+            if let Some(column) = self.inner.column_mut(index).filter(|_| needs.iter().sum::<u16>() > room) {
                 column.set_constraint(ColumnConstraint::Hidden);
                 needs[index] = 0;
             }

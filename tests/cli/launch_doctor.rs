@@ -3,7 +3,7 @@
 use std::{
     env, fs,
     net::TcpListener,
-    time::{Duration, Instant, SystemTime},
+    time::{Duration, SystemTime},
 };
 
 use serde_json::json;
@@ -37,13 +37,29 @@ fn each_program_is_judged_by_its_answer() {
 }
 
 #[test]
-fn hanging_programs_are_waited_for_side_by_side() {
+fn hanging_programs_time_out() {
     let scene = Scene::new();
     ["claude", "codex", "node", "git"].into_iter().for_each(|program| scene.program(program, "/bin/sleep 60"));
-    let started = Instant::now();
     let (status, doctor) = scene.run("doctor --timeout-ms 1500");
     assert_eq!((status, codes(&doctor).as_str()), (1, "agent-not-found node-unusable agent-hangs agent-hangs"));
-    assert!(started.elapsed() < Duration::from_secs(3));
+}
+
+#[test]
+fn programs_are_asked_side_by_side() {
+    let scene = Scene::new();
+    // Each program answers only once all four have started.
+    let script = r#"
+        : > "$0.started"
+        for name in claude codex node git; do
+            until [ -e "$PATH/$name.started" ]; do /bin/sleep 0.01; done
+        done
+    "#;
+    for program in ["claude", "codex", "node", "git"] {
+        scene.program(program, script);
+    }
+    let doctor = scene.succeeds("doctor --timeout-ms 30000");
+    let programs = doctor["programs"].as_array().unwrap();
+    assert!(programs.iter().all(|program| program["ok"] == true), "{programs:?}");
 }
 
 #[test]

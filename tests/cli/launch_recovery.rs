@@ -46,7 +46,7 @@ fn end_agent(scene: &Scene) {
 #[test]
 #[ignore = "the child process of the next test"]
 fn a_host_that_stops_short_of_spawning() {
-    let Some(home) = env::var_os("SCENE") else { return };
+    let home = env::var_os("SCENE").expect("SCENE is set by the test that starts this one");
     let options = AgentOptions { prompt: Some("go".into()), ..AgentOptions::default() };
     let request = LaunchRequest { id: Some(ID.into()), options, ..LaunchRequest::default() };
     let _launch = Launcher::new(History::new(Stores::in_home(home).unwrap())).resume(&request).unwrap();

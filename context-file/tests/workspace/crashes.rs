@@ -16,7 +16,8 @@ use crate::{CURRENT, Project, open};
 #[test]
 #[ignore = "the child process of the other tests"]
 fn writer() {
-    let (Some(home), Ok(writes)) = (env::var_os("WRITER_HOME"), env::var("WRITES")) else { return };
+    let home = env::var_os("WRITER_HOME").expect("WRITER_HOME is set by `start`");
+    let writes = env::var("WRITES").expect("WRITES is set by `start`");
     let (workspace, mut spec) = open(home.as_ref());
     eprintln!("started");
     for count in 0..writes.parse().unwrap() {

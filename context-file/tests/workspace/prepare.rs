@@ -143,17 +143,42 @@ fn a_held_lock_stops_a_write_but_not_a_current_file() {
     assert_eq!(impatient.prepare(&project.spec).unwrap().outcome, Current);
 }
 
+/// Whether this process can write to a read-only folder, as root can.
+fn ignores_permissions() -> bool {
+    let folder = tempfile::tempdir().unwrap();
+    fs::set_permissions(&folder, PermissionsExt::from_mode(0o555)).unwrap();
+    file::is_writable(folder.path())
+}
+
+/// Runs one test of this program as the user `nobody`, from a copy that that user can reach.
+fn run_as_nobody(test: &str) {
+    use std::{env, os::unix::process::CommandExt, process::Command};
+
+    const NOBODY: u32 = 65534;
+    let folder = tempfile::tempdir().unwrap();
+    fs::set_permissions(&folder, PermissionsExt::from_mode(0o777)).unwrap();
+    let copy = folder.path().join("tests");
+    // A file that this process has had open for writing may be too busy to run, so `cp` writes it.
+    assert!(Command::new("cp").arg(env::current_exe().unwrap()).arg(&copy).status().unwrap().success());
+    fs::set_permissions(&copy, PermissionsExt::from_mode(0o755)).unwrap();
+    let mut command = Command::new(copy);
+    command.args(["--exact", test]).env("TMPDIR", folder.path()).current_dir(&folder).uid(NOBODY).gid(NOBODY);
+    let output = command.output().unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && report.contains("1 passed"), "{report}");
+}
+
 #[test]
 fn a_read_only_folder_matters_only_when_a_write_is_needed() {
+    if ignores_permissions() {
+        return run_as_nobody("prepare::a_read_only_folder_matters_only_when_a_write_is_needed");
+    }
     for (content, expected) in [(CURRENT, Ok(Current)), (&legacy(), Err(Code::Unwritable))] {
         let project = Project::holding(content);
         let folder = project.path("shop/.sapiom");
         fs::set_permissions(&folder, PermissionsExt::from_mode(0o555)).unwrap();
-        // Root can write anywhere.
-        if !file::is_writable(&folder) {
-            let prepared = project.workspace.prepare(&project.spec);
-            assert_eq!(prepared.map(|prepared| prepared.outcome).map_err(|error| error.code()), expected);
-        }
+        let prepared = project.workspace.prepare(&project.spec);
+        assert_eq!(prepared.map(|prepared| prepared.outcome).map_err(|error| error.code()), expected);
         fs::set_permissions(&folder, PermissionsExt::from_mode(0o755)).unwrap();
     }
 }

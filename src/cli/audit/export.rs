@@ -88,9 +88,10 @@ impl AuditArgs {
             }
         };
         // Rows on the same terminal would tear the line of progress, and show progress themselves.
-        let summary = if io::stdout().is_terminal() { print(Progress::default()) } else { with_progress(print) }?;
+        let is_terminal = io::stdout().is_terminal();
+        let (coverage, findings) = if is_terminal { print(Progress::default())? } else { with_progress(print)? };
         if !console.json {
-            print_coverage(console, &summary.0, &summary.1)?;
+            print_coverage(console, &coverage, &findings)?;
         }
         Ok(Exit::DONE)
     }
@@ -123,7 +124,8 @@ impl Printer<'_> {
             write!(self.console, "{}", if index == 0 { "" } else { "," })?;
             self.console.json_line(&row?)?;
         }
-        let (coverage, findings) = (serde_json::json!(rows.coverage()), serde_json::json!(rows.findings()));
+        let coverage = serde_json::json!(rows.coverage());
+        let findings = serde_json::json!(rows.findings());
         writeln!(self.console, "],\"coverage\":{coverage},\"findings\":{findings}}}")
     }
 
@@ -141,7 +143,8 @@ impl Printer<'_> {
         };
         let columns: Vec<_> = headings.iter().map(String::as_str).zip(shown.iter().map(fit)).collect();
         loop {
-            let (mut page, mut len) = (table::Table::new(&columns), 0);
+            let mut page = table::Table::new(&columns);
+            let mut len = 0;
             for row in rows.by_ref().take(PAGE) {
                 let row = row?;
                 let cells: Vec<_> = row.cells().map(cell_text).collect();
@@ -171,8 +174,14 @@ impl Printer<'_> {
                 })
             };
             write(&mut R::COLUMNS.iter().map(|column| column.name.into()))?;
-            for row in rows.map_while(|row| row.map_err(|error| failure = Err(error)).ok()) {
-                write(&mut row.cells().map(cell_text))?;
+            for row in rows {
+                match row {
+                    Ok(row) => write(&mut row.cells().map(cell_text))?,
+                    Err(error) => {
+                        failure = Err(error);
+                        break;
+                    }
+                }
             }
             csv.flush()
         })?;

@@ -166,7 +166,8 @@ fn print_hits(console: &mut Console, environment: &Environment, hits: &[Hit]) ->
     let heading = format!("{} {} {}", at.map(age).unwrap_or_default(), agent.program(), cwd.as_deref().unwrap_or(""));
     writeln!(console, "{}", console.paint(BOLD, line(&heading, usize::MAX)))?;
     for hit in hits {
-        let (snippet, matched) = (line(&hit.snippet, usize::MAX), line(&hit.matched, usize::MAX));
+        let snippet = line(&hit.snippet, usize::MAX);
+        let matched = line(&hit.matched, usize::MAX);
         let lit = if matched.is_empty() {
             snippet
         } else {

@@ -29,7 +29,9 @@ pub(in crate::cli) struct DoctorArgs {
 
 impl DoctorArgs {
     pub(super) fn run(self, environment: &Environment, console: &mut Console) -> Result<Exit> {
-        let (cwd, port, timeout_ms) = (Some(environment.directory(self.dir)), self.port, self.timeout_ms);
+        let cwd = Some(environment.directory(self.dir));
+        let port = self.port;
+        let timeout_ms = self.timeout_ms;
         let diagnosis = launcher(environment)?.doctor(&DoctorRequest { cwd, port, timeout_ms })?;
         if self.report {
             console.answer(&diagnosis.report(), |console, report| {

@@ -28,7 +28,10 @@ pub(super) fn run(launch: &mut Launch, console: &mut Console) -> Result<(Attempt
     // The signals are caught first, so that none can end this process while the agent lives.
     let (signals, mut child) = match Signals::catch().and_then(|signals| Ok((signals, command.spawn()?))) {
         Ok(started) => started,
-        Err(error) => return launch.settle(AttemptOutcome::Failed).and(Err(failed(error))),
+        Err(error) => {
+            launch.settle(AttemptOutcome::Failed)?;
+            return Err(failed(error));
+        }
     };
     // The agent is running whether or not that can be written down, so it is still waited for.
     let unrecorded = launch.spawned(child.id()).err();
@@ -52,7 +55,7 @@ fn exit(status: ExitStatus) -> Exit {
 #[cfg(unix)]
 struct Signals {
     arrivals: signal_hook::iterator::Signals,
-    has_any: Arc<AtomicBool>,
+    was_signalled: Arc<AtomicBool>,
 }
 
 #[cfg(unix)]
@@ -64,11 +67,11 @@ impl Signals {
         if !threadline_core::Process::ignores_hangup() {
             caught.push(SIGHUP);
         }
-        let has_any = Arc::new(AtomicBool::new(false));
+        let was_signalled = Arc::new(AtomicBool::new(false));
         for signal in &caught {
-            signal_hook::flag::register(*signal, has_any.clone())?;
+            signal_hook::flag::register(*signal, was_signalled.clone())?;
         }
-        Ok(Signals { arrivals: signal_hook::iterator::Signals::new(caught)?, has_any })
+        Ok(Signals { arrivals: signal_hook::iterator::Signals::new(caught)?, was_signalled })
     }
 
     /// How the agent ended, and whether a signal told this process to stop meanwhile.
@@ -85,7 +88,7 @@ impl Signals {
             handle.close();
             status
         })?;
-        Ok((status, self.has_any.load(Ordering::SeqCst)))
+        Ok((status, self.was_signalled.load(Ordering::SeqCst)))
     }
 }
 

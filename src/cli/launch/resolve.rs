@@ -47,7 +47,10 @@ impl ResolveArgs {
         let launcher = launcher(environment)?;
         let mut found = launcher.activity(&ActivityQuery { id: Some(id.clone()), agent, cwd: None }).attempts;
         found.retain(|found| found.number == attempt);
-        if let ([unknown @ Attempt { state: AttemptState::Unknown, .. }], false) = (found.as_slice(), confirm_stopped) {
+        if !confirm_stopped
+            && let [unknown] = found.as_slice()
+            && unknown.state == AttemptState::Unknown
+        {
             console.answer(unknown, |console, unknown| {
                 print_attempt(console, unknown)?;
                 writeln!(console, "Not settled. Check that the agent has stopped, then add --confirm-stopped.")
@@ -68,7 +71,8 @@ pub(super) fn print_attempt(console: &mut Console, attempt: &Attempt) -> Result<
     let prompt = if *prompted { ", with a prompt" } else { "" };
     writeln!(console, "  attempt {number} of {}: {}, begun {}{prompt}", owner.id, name(state), owner.since)?;
     let Some(gained) = &attempt.gained else { return Ok(()) };
-    let (prompts, calls) = (count(gained.prompts, "prompt"), count(gained.tool_calls, "tool call"));
+    let prompts = count(gained.prompts, "prompt");
+    let calls = count(gained.tool_calls, "tool call");
     writeln!(console, "    Since then: {prompts} and {calls}, {} without a result.", gained.unanswered_calls)?;
     let Some(last) = &gained.last_prompt else { return Ok(()) };
     let ending = if gained.turn_ended { "ended" } else { "did not end" };

@@ -94,7 +94,10 @@ impl LaunchArgs {
         if environment.is_demo() && !self.dry_run {
             return Err(Error::new(Code::InvalidArgument, "the sample cannot be launched: add --dry-run"));
         }
-        let id = if self.id.is_some() { self.id.clone() } else { self.choose(kind, environment, console)? };
+        let id = match &self.id {
+            Some(id) => Some(id.clone()),
+            None => self.choose(kind, environment, console)?,
+        };
         if id.is_none() {
             return Ok(Exit::NO);
         }
@@ -113,12 +116,17 @@ impl LaunchArgs {
         if !console.json {
             print_carried(console, launch.details(), kind)?;
         }
-        let ended = (!dry_run).then(|| super::process::run(&mut launch, console)).transpose()?;
-        let answer =
-            LaunchOutput { plan: launch.plan(), details: launch.details(), outcome: ended.map(|ended| ended.0) };
+        let mut outcome = None;
+        let mut exit = Exit::DONE;
+        if !dry_run {
+            let (ended_as, status) = super::process::run(&mut launch, console)?;
+            outcome = Some(ended_as);
+            exit = status;
+        }
+        let output = LaunchOutput { plan: launch.plan(), details: launch.details(), outcome };
         console
-            .answer(&answer, |console, answer| if dry_run { print_plan(console, answer.details) } else { Ok(()) })?;
-        Ok(ended.map_or(Exit::DONE, |(_, exit)| exit))
+            .answer(&output, |console, output| if dry_run { print_plan(console, output.details) } else { Ok(()) })?;
+        Ok(exit)
     }
 
     /// Has the person choose a conversation. `None` if they leave without one.
@@ -173,7 +181,8 @@ fn resume(launcher: &Launcher, request: &LaunchRequest, console: &mut Console) -
 /// Tells the person what the agent's briefing holds.
 fn print_carried(console: &mut Console, details: &LaunchDetails, kind: LaunchKind) -> Result<()> {
     let Some(source) = details.source.as_ref().filter(|_| details.briefing.is_some()) else { return Ok(()) };
-    let (agent, carried) = (details.agent.label(), details.carried.join(", "));
+    let agent = details.agent.label();
+    let carried = details.carried.join(", ");
     match (kind, &source.continues) {
         (LaunchKind::Resume, Some(earlier)) => console.note(format_args!("Briefing {agent} again on {}", earlier.id)),
         _ if carried.is_empty() => console.note(format_args!("The budget leaves room for no part of {}", source.id)),
