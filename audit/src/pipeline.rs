@@ -10,7 +10,7 @@ use std::{
     thread, vec,
 };
 
-use threadline_core::{Code, Error, Finding, Progress, Result, fork::Pass, parallel};
+use threadline_core::{Code, Error, Finding, Progress, Result, fork::ForkGuard, parallel};
 use threadline_history::{Event, Wanted, plumbing::Joined};
 
 use crate::{
@@ -38,7 +38,7 @@ pub(crate) struct RowSender<R> {
     channel: SyncSender<Message<R>>,
     is_open: bool,
     /// Held while the source is read, and not while its rows wait to be taken.
-    pass: Option<Pass>,
+    fork_guard: Option<ForkGuard>,
 }
 
 impl<R> RowSender<R> {
@@ -53,9 +53,9 @@ impl<R> RowSender<R> {
 
     fn flush(&mut self) {
         self.bytes = 0;
-        self.pass = None;
+        self.fork_guard = None;
         self.is_open = self.channel.send(Message::Rows(mem::take(&mut self.batch))).is_ok();
-        self.pass = Some(Pass::for_background());
+        self.fork_guard = Some(ForkGuard::for_background());
     }
 
     /// Calls `each` with the events of a transcript, tool calls joined to their results, while rows are wanted.
@@ -214,10 +214,11 @@ fn work<R>(
         announce.send((source.clone(), receiver)).ok()?;
         source
     };
-    let pass = Some(Pass::for_background());
-    let mut sender = RowSender { tally: Tally::default(), batch: Vec::new(), bytes: 0, channel, is_open: true, pass };
+    let fork_guard = Some(ForkGuard::for_background());
+    let mut sender =
+        RowSender { tally: Tally::default(), batch: Vec::new(), bytes: 0, channel, is_open: true, fork_guard };
     read(&source, &mut sender);
     sender.flush();
-    sender.pass = None;
+    sender.fork_guard = None;
     sender.channel.send(Message::End(Box::new(sender.tally))).ok()
 }

@@ -52,7 +52,7 @@ pub struct ContextProject {
 impl ContextSession {
     /// Whether the two are one session, however its directory is spelled.
     pub(crate) fn is(&self, other: &ContextSession) -> bool {
-        (&self.id, self.harness) == (&other.id, other.harness) && Places::default().same(&self.cwd, &other.cwd)
+        self.id == other.id && self.harness == other.harness && Places::default().same(&self.cwd, &other.cwd)
     }
 }
 
@@ -78,27 +78,29 @@ impl ContextSpec {
     }
 }
 
-/// A file that is valid under one set of keys or the other.
-pub(crate) struct Valid {
+/// A file that is valid with the current keys or with the legacy ones.
+pub(crate) struct ValidFile {
     pub(crate) spec: ContextSpec,
-    /// The same content as Studio wants it now, if the file has legacy keys or a byte-order mark.
+    /// The file's content in the current format, if the file has legacy keys or a byte-order mark.
     pub(crate) migrated: Option<String>,
 }
 
 /// `None` unless every object has exactly its keys and every value its type.
-pub(crate) fn parse(bytes: &[u8]) -> Option<Valid> {
+pub(crate) fn parse(bytes: &[u8]) -> Option<ValidFile> {
     let content = text::of_file(bytes);
     let file = Json::of(&content);
     let current = exactly(file, KEYS);
     let values @ [bound, agents, owner, updated_at] = current.or_else(|| exactly(file, LEGACY_KEYS))?;
-    updated_at.text().filter(|_| agents.raw().starts_with('['))?;
+    if updated_at.text().is_none() || !agents.raw().starts_with('[') {
+        return None;
+    }
     let spec = ContextSpec {
         session: session(owner)?,
         bound_agent: nullable(bound, project)?,
         agents: agents.items().map(project).collect::<Option<_>>()?,
     };
     let is_current = current.is_some() && !bytes.starts_with("\u{feff}".as_bytes());
-    Some(Valid { spec, migrated: if is_current { None } else { Some(render(values).ok()?) } })
+    Some(ValidFile { spec, migrated: if is_current { None } else { Some(render(values).ok()?) } })
 }
 
 fn session(value: Json<'_>) -> Option<ContextSession> {

@@ -61,7 +61,7 @@ pub fn one_line(text: &str, chars: usize) -> String {
 
 /// Text that cannot drive a terminal: control characters, except newline and tab, and the characters that
 /// reverse the writing direction become U+FFFD.
-pub fn inert(text: &str) -> Cow<'_, str> {
+pub fn without_controls(text: &str) -> Cow<'_, str> {
     let acts = |c: char| {
         (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };

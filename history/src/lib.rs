@@ -28,8 +28,8 @@ pub use brief::{BriefOptions, Briefing};
 pub use catalog::{Drift, Evidence, History, Kept, Verification};
 pub use model::{
     Continuation, ConversationId, Ending, Event, EventKind, FileAction, FileChange, Header, Listing, Note, Prompt,
-    Query, Record, Selector, Sender, Session, SessionKind, SessionSource, StoreKind, StoreReport, Task, Title, Tokens,
-    ToolCall, ToolResult, ToolStatus, Transcript, Turn, TurnToolCall, Usage, Wanted,
+    Query, Reason, Record, Selector, Sender, Session, SessionKind, SessionSource, StoreKind, StoreReport, Task, Title,
+    Tokens, ToolCall, ToolResult, ToolStatus, Transcript, Turn, TurnToolCall, Usage, Wanted,
 };
 pub use read::{Cursor, Events};
 pub use records::RegistryRow;

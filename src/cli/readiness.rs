@@ -8,7 +8,7 @@ use threadline_core::file;
 use super::{
     Exit,
     console::Console,
-    setting::agent,
+    environment::agent,
     table::{Fit, Table, cell},
 };
 use crate::{Agent, Result, readiness};

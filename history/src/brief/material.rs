@@ -1,11 +1,10 @@
 //! What a briefing can draw on: the turns of a chain of conversations, and where the important parts are.
 
 use foldhash::HashMap;
-use threadline_core::Code;
 
 use crate::{
     catalog::{Conversation, TurnSource},
-    model::{FileAction, Session},
+    model::{FileAction, Reason, Session},
     records::{kept::CallStatus, kept::CompactTurn, kept::clean},
 };
 
@@ -58,7 +57,7 @@ impl Chapter {
             unrecorded: stated.saturating_sub(recorded),
             host_summary: summary.map(|summary| clean(&summary, usize::MAX)),
             is_from_record,
-            is_damaged: is_damaged || (!is_from_record && found.session.reason == Some(Code::BaseMissing)),
+            is_damaged: is_damaged || (!is_from_record && found.session.reason == Some(Reason::BaseMissing)),
         }
     }
 }

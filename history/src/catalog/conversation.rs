@@ -5,7 +5,7 @@ use threadline_core::{Agent, Code, Finding, Place, Places, Time};
 use crate::{
     agents::NativeConversation,
     catalog::ConversationRecords,
-    model::{Continuation, Session, SessionKind, SessionSource},
+    model::{Continuation, Reason, Session, SessionKind, SessionSource},
     records::{RecordSummary, RegistryRow},
 };
 
@@ -49,10 +49,10 @@ impl Conversation {
 
         let turn_source = fullest_source(native.as_ref(), &records);
         let mut conversation = Conversation { session, native, records, turn_source };
-        conversation.session.reason = conversation.obstacle(None, places).map(|finding| finding.code);
+        conversation.session.reason = conversation.obstacle(None, places).map(|finding| Reason::of(finding.code));
         conversation.session.continuation = match (conversation.session.reason, turn_source) {
             (None, _) => Continuation::Resume,
-            (Some(Code::Subagent), _) | (_, None) => Continuation::None,
+            (Some(Reason::Subagent), _) | (_, None) => Continuation::None,
             (Some(_), Some(_)) => Continuation::Continue,
         };
         conversation

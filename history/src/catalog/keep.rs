@@ -11,7 +11,7 @@ use threadline_core::{
 
 use crate::{
     catalog::{Conversation, History, TurnSource},
-    model::{Query, Selector, Session, Wanted},
+    model::{Query, Reason, Selector, Session, Wanted},
     read::ok_or_report,
     records::{
         kept::CompactTurn,
@@ -162,7 +162,7 @@ impl History {
         let wanted = Wanted::PROMPTS | Wanted::REPLIES | Wanted::TOOLS | Wanted::NOTES | Wanted::USAGE;
         let (current, findings) = turn::compact(self.own_events(found, turn_source, wanted)?, max_text);
         self.progress.check()?;
-        let is_intact = findings.is_empty() && found.session.reason != Some(Code::BaseMissing);
+        let is_intact = findings.is_empty() && found.session.reason != Some(Reason::BaseMissing);
         let has_base = found.native.as_ref().is_some_and(|native| native.parts.len() > 1);
         let kept_until = kept.iter().filter_map(|turn| turn.progress.last_at.or(turn.prompt_at)).max();
         let source = merge::Source {

@@ -1,10 +1,10 @@
 //! Reading one conversation whole.
 
-use threadline_core::{Code, Result};
+use threadline_core::Result;
 
 use crate::{
     catalog::{Conversation, History, TurnSource},
-    model::{Event, EventKind, Joined, Selector, SessionKind, Transcript, TurnBuilder, Wanted},
+    model::{Event, EventKind, Joined, Reason, Selector, SessionKind, Transcript, TurnBuilder, Wanted},
 };
 
 impl History {
@@ -16,7 +16,7 @@ impl History {
         let mut turns = TurnBuilder::default();
         self.own_events(&found, found.turn_source, wanted)?.for_each(|event| turns.apply(event));
         self.progress.check()?;
-        if found.turn_source == Some(TurnSource::Native) && found.session.reason != Some(Code::BaseMissing) {
+        if found.turn_source == Some(TurnSource::Native) && found.session.reason != Some(Reason::BaseMissing) {
             found.session.turns = Some(turns.count());
         }
         let (turns, damage) = turns.finish();

@@ -8,7 +8,7 @@ use threadline_core::{Agent, Code, Error, Finding, Place, Places, Result, Severi
 use crate::{
     agents::Ownership,
     catalog::{History, Lookup},
-    model::{Selector, Session},
+    model::{Reason, Selector, Session},
 };
 
 /// The answer to "would the agent resume this conversation here?".
@@ -20,7 +20,7 @@ pub struct Verification {
     /// Whether it would.
     pub resumable: bool,
     /// Why not.
-    pub reason: Option<Code>,
+    pub reason: Option<Reason>,
     /// The directory in which it can be resumed, if it can be anywhere.
     pub resume_in: Option<String>,
     /// The conversation, if there is one with that id.
@@ -87,12 +87,12 @@ impl History {
             Err(error) if matches!(error.code(), Code::AmbiguousId | Code::Cancelled) => return Err(error),
             Err(error) => (Some(error.finding()), None, Evidence::default()),
         };
-        let reason = refusal.as_ref().map(|finding| finding.code);
+        let reason = refusal.as_ref().map(|finding| Reason::of(finding.code));
         if let Some(refusal) = refusal {
             findings.retain(|finding| !repeats(finding, &refusal));
             findings.insert(0, refusal.with_severity(Severity::Error));
         }
-        let can_resume_somewhere = matches!(reason, None | Some(Code::OtherDirectory));
+        let can_resume_somewhere = matches!(reason, None | Some(Reason::OtherDirectory));
         let resume_in = session.as_ref().filter(|_| can_resume_somewhere).and_then(|session| session.cwd.clone());
         Ok(Verification { resumable: reason.is_none(), reason, resume_in, session, findings, evidence })
     }

@@ -9,6 +9,7 @@ mod hash;
 mod join;
 mod note;
 mod query;
+mod reason;
 mod responses;
 mod rewinds;
 mod session;
@@ -29,6 +30,7 @@ pub use self::{
     join::Joined,
     note::{Note, Task},
     query::{Query, Selector},
+    reason::Reason,
     responses::Responses,
     session::{Continuation, ConversationId, Listing, Session, SessionKind, SessionSource, StoreKind, StoreReport},
     turn::{Transcript, Turn, TurnToolCall},

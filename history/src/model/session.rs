@@ -1,7 +1,9 @@
 //! The rows of a listing.
 
 use serde::Serialize;
-use threadline_core::{Agent, ChosenBy, Code, Finding, Time};
+use threadline_core::{Agent, ChosenBy, Finding, Time};
+
+use super::Reason;
 
 /// What names a conversation among those of every agent.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -48,7 +50,7 @@ pub struct Session {
     /// How it can be picked up, judging by what was read. Verify before offering to resume.
     pub continuation: Continuation,
     /// Why that is not `resume`.
-    pub reason: Option<Code>,
+    pub reason: Option<Reason>,
     /// The conversation that it was handed over from, with a briefing.
     pub continues: Option<ConversationId>,
 }

@@ -6,18 +6,18 @@ use clap::{
 };
 use threadline_core::text::name;
 
-use super::{Console, Exit, Setting, launcher};
+use super::{Console, Environment, Exit, launcher};
 use crate::{
     Agent, Result,
     cli::{
         console::{count, safe},
-        setting::agent,
+        environment::agent,
     },
     launch::{ActivityQuery, Attempt, AttemptOutcome, AttemptState, ResolveRequest},
 };
 
 #[derive(Debug, Args)]
-pub(in crate::cli) struct Resolve {
+pub(in crate::cli) struct ResolveArgs {
     /// The conversation's id, or a unique start of it
     id: String,
     /// Look only among this agent's conversations
@@ -41,13 +41,16 @@ fn outcome() -> impl TypedValueParser<Value = AttemptOutcome> {
     PossibleValuesParser::new(["completed", "failed", "cancelled"]).try_map(|name| serde_json::from_value(name.into()))
 }
 
-impl Resolve {
-    pub(super) fn run(self, setting: &Setting, console: &mut Console) -> Result<Exit> {
-        let Resolve { id, agent, attempt, outcome, reason, confirm_stopped } = self;
-        let launcher = launcher(setting)?;
+impl ResolveArgs {
+    pub(super) fn run(self, environment: &Environment, console: &mut Console) -> Result<Exit> {
+        let ResolveArgs { id, agent, attempt, outcome, reason, confirm_stopped } = self;
+        let launcher = launcher(environment)?;
         let mut found = launcher.activity(&ActivityQuery { id: Some(id.clone()), agent, cwd: None }).attempts;
         found.retain(|found| found.number == attempt);
-        if let ([unknown @ Attempt { state: AttemptState::Unknown, .. }], false) = (found.as_slice(), confirm_stopped) {
+        if !confirm_stopped
+            && let [unknown] = found.as_slice()
+            && unknown.state == AttemptState::Unknown
+        {
             console.answer(unknown, |console, unknown| {
                 print_attempt(console, unknown)?;
                 writeln!(console, "Not settled. Check that the agent has stopped, then add --confirm-stopped.")
@@ -68,7 +71,8 @@ pub(super) fn print_attempt(console: &mut Console, attempt: &Attempt) -> Result<
     let prompt = if *prompted { ", with a prompt" } else { "" };
     writeln!(console, "  attempt {number} of {}: {}, begun {}{prompt}", owner.id, name(state), owner.since)?;
     let Some(gained) = &attempt.gained else { return Ok(()) };
-    let (prompts, calls) = (count(gained.prompts, "prompt"), count(gained.tool_calls, "tool call"));
+    let prompts = count(gained.prompts, "prompt");
+    let calls = count(gained.tool_calls, "tool call");
     writeln!(console, "    Since then: {prompts} and {calls}, {} without a result.", gained.unanswered_calls)?;
     let Some(last) = &gained.last_prompt else { return Ok(()) };
     let ending = if gained.turn_ended { "ended" } else { "did not end" };

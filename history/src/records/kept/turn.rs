@@ -275,7 +275,7 @@ fn add_note(notes: &mut TurnNotes, note: Note, max_text: usize) {
 
 /// Text that is masked, cannot drive a terminal, and keeps both ends and about `bytes` in all.
 pub(crate) fn clean(text: &str, bytes: usize) -> String {
-    text::both_ends(&text::inert(&mask(text)), bytes).into_owned()
+    text::both_ends(&text::without_controls(&mask(text)), bytes).into_owned()
 }
 
 /// [`clean`] text on one line.
