@@ -1,5 +1,13 @@
 //! Prints the schema of the records, and with `--options`, of the options too.
+//!
+//! `--call-types` prints the table of calls as TypeScript, and `--call-fields` the fields of each call's arguments.
+
+use threadline::bridge;
 
 fn main() {
-    println!("{:#}", threadline::bridge::schema(std::env::args().any(|argument| argument == "--options")));
+    match std::env::args().nth(1).as_deref() {
+        Some("--call-types") => print!("{}", bridge::call_types()),
+        Some("--call-fields") => println!("{:#}", bridge::call_fields()),
+        flag => println!("{:#}", bridge::schema(flag == Some("--options"))),
+    }
 }

@@ -6,10 +6,12 @@ use std::{
     sync::Arc,
 };
 
-use jiff::{Span, Timestamp, civil::DateTime, tz::TimeZone};
+use jiff::tz::TimeZone;
 use serde::Deserialize;
 use threadline_core::{Agent, Code, Error, Finding, Place, Places, Progress, Result, Stores, Time, parallel};
 use threadline_history::{History, Query, secrets};
+
+use crate::TimeBound;
 
 /// One machine's or one person's stores, under a label that every row from them carries.
 #[derive(Clone, Debug)]
@@ -65,9 +67,11 @@ impl Home {
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct AuditOptions {
     /// Only what happened from this time on: RFC 3339, a date or local time in `tz`, or an age such as `7d`.
-    pub since: Option<String>,
+    #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
+    pub since: Option<TimeBound>,
     /// Only what happened before this time, spelled like `since`.
-    pub until: Option<String>,
+    #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
+    pub until: Option<TimeBound>,
     /// The IANA time zone of days and of times without an offset. The default is this machine's.
     pub tz: Option<String>,
     /// Only the conversations of this directory and of those under it. It must exist, or a conversation must name it.
@@ -115,7 +119,7 @@ impl Audit {
                 .map_err(|_| invalid(format!("{name:?} is not a time zone, such as UTC or Europe/Paris")))?,
             None => TimeZone::try_system().unwrap_or(TimeZone::UTC),
         };
-        let time = |text: &Option<String>| text.as_deref().map(|text| parse_time(text, &zone)).transpose();
+        let time = |bound: &Option<TimeBound>| bound.as_ref().map(|bound| bound.in_zone(&zone)).transpose();
         let since = time(&options.since)?;
         let until = time(&options.until)?;
         let directory = options.cwd.as_deref().map(|cwd| known_directory(cwd, &homes)).transpose()?;
@@ -191,11 +195,4 @@ fn known_directory(path: &Path, homes: &[Home]) -> Result<Place> {
 fn looks_like_id(text: &str) -> bool {
     let digits = text.strip_prefix("agent-").unwrap_or(text);
     digits.len() >= 4 && digits.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
-}
-
-fn parse_time(text: &str, zone: &TimeZone) -> Result<Time> {
-    let local = || text.parse::<DateTime>()?.to_zoned_datetime(zone.clone());
-    let age = || Timestamp::now().to_zoned_datetime(zone.clone()).checked_sub(text.parse::<Span>()?.abs());
-    let time = text.parse::<Timestamp>().or_else(|_| local().or_else(|_| age()).map(|time| time.timestamp()));
-    time.map(Time::from).map_err(|_| invalid(format!("{text:?} is not a time, such as 2026-08-20 or 7d")))
 }

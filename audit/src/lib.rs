@@ -13,7 +13,7 @@
 //! use threadline_core::Stores;
 //!
 //! # let laptop = tempfile::tempdir()?;
-//! let options = AuditOptions { since: Some("7d".into()), ..AuditOptions::default() };
+//! let options = AuditOptions { since: Some("7d".parse()?), ..AuditOptions::default() };
 //! let audit = Audit::new([Home::new("laptop", Stores::in_home(laptop.path())?)], &options)?;
 //! let mut calls = audit.tool_calls();
 //! for call in &mut calls {
@@ -30,20 +30,24 @@ mod order;
 mod passages;
 mod pipeline;
 mod prefilter;
+mod request;
 mod rows;
 mod search;
 mod secrets;
 mod sources;
 mod table;
 mod tables;
+mod time_bound;
 mod usage;
 
 pub use audit::{Audit, AuditOptions, Home};
 pub use coverage::Coverage;
 pub use passages::Role;
+pub use request::{AuditRequest, HomePaths};
 pub use rows::{
     Cell, CellKind, Column, FileRow, PromptRow, PromptSource, Row, SecretRow, SessionRow, ToolCallRow, UsageRow,
 };
 pub use search::{Hit, SearchOptions, SearchResult};
 pub use table::Table;
+pub use time_bound::TimeBound;
 pub use usage::{GroupBy, UsageGroup, UsageReport};

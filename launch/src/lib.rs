@@ -30,6 +30,7 @@ mod ledger;
 mod plan;
 mod repair;
 mod settings;
+mod spawn;
 mod studio;
 mod sweep;
 

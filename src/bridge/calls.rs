@@ -1,28 +1,47 @@
 //! Every call that the bindings can make.
+//!
+//! `scripts/generate-types` writes these tables to `calls.json` and to Node's `calls.ts`. Each binding's tests fail if
+//! it lacks a call, or a field of a request.
 
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use super::{
-    AuditRequest, parse, render,
+    environment, parse, render,
     requests::{BriefRequest, ListOptions, Lookup, VerifyOptions},
 };
 use crate::{
     Agent, BriefOptions, Code, Error, History, Progress, Result,
-    audit::{GroupBy, SearchOptions},
+    audit::{AuditRequest, GroupBy, SearchOptions},
     context_file::{CanvasPage, ContextSpec, Workspace},
     launch::{
-        ActivityQuery, AgentOptions, AttemptOutcome, DoctorRequest, Launch, Launcher, Plan, PlanRequest, ProgramCheck,
-        RepairRequest, ResolveRequest,
+        ActivityQuery, AgentOptions, AttemptOutcome, DoctorRequest, Launch, LaunchRequest, Launcher, Plan, PlanRequest,
+        ProgramCheck, RepairRequest, ResolveRequest,
     },
     readiness::{HostAction, HostFacts, HostSignal, Readiness, judge_tail},
 };
 
-/// Defines a function that parses a call's arguments, evaluates its expression and renders the result.
+/// Defines, for each table, a function that parses a call's arguments, evaluates its expression and renders the result.
+/// Also defines `signatures`, which describes every call.
 macro_rules! calls {
     ($(fn $table:ident($handle:ident: $handle_type:ty) {
         $($name:literal($($argument:ident: $type:ty),*) => $answer:expr,)*
-    })*) => {$(
-        pub(super) fn $table($handle: $handle_type, method: &str, arguments: &str) -> Result<String> {
+    })*) => {
+        #[cfg(feature = "schema")]
+        #[allow(unused_variables, clippy::unit_arg, clippy::needless_question_mark, reason = "it depends on the call")]
+        pub(super) fn signatures() -> Vec<super::schema::Signature> {
+            use super::schema::{Signature, argument_schema, result_schema};
+            vec![$($(Signature {
+                name: $name,
+                arguments: vec![$((stringify!($argument), argument_schema::<$type>())),*],
+                // The closure is never called. It is there for the compiler to infer the result's type.
+                result: result_schema(|handle, ($($argument,)*): ($($type,)*)| {
+                    let $handle: $handle_type = handle;
+                    Ok($answer)
+                }),
+            },)*)*]
+        }
+
+        $(pub(super) fn $table($handle: $handle_type, method: &str, arguments: &str) -> Result<String> {
             match method {
                 $($name => {
                     calls!(@parse arguments $($argument: $type),*);
@@ -30,8 +49,8 @@ macro_rules! calls {
                 })*
                 _ => Err(unknown(method)),
             }
-        }
-    )*};
+        })*
+    };
     (@parse $json:ident) => {};
     (@parse $json:ident $($argument:ident: $type:ty),+) => {
         let ($($argument,)+): ($($type,)+) = parse($json)?;
@@ -70,6 +89,8 @@ calls! {
         "search"(audit: AuditRequest, text: String, options: SearchOptions) =>
             audit.open(progress)?.search(&text, &options)?,
         "plan"(request: PlanRequest) => Plan::new(&request)?,
+        "environment"(base: BTreeMap<String, String>, changes: BTreeMap<String, Option<String>>) =>
+            environment::merge(base, changes),
         "checkAgent"(agent: Agent, options: AgentOptions) =>
             ProgramCheck::of_agent(agent, &options, ProgramCheck::TIMEOUT),
         "checkAction"(action: HostAction, facts: HostFacts) => action.check(&facts).err(),
@@ -79,6 +100,7 @@ calls! {
     fn launch(launch: &mut Launch) {
         "details"() => launch.details(),
         "spawned"(pid: u32) => launch.spawned(pid)?,
+        "recordSpawn"(pid: Option<u32>) => launch.record_spawn(pid),
         "settle"(outcome: AttemptOutcome) => launch.settle(outcome)?,
         "exited"(status: Option<i64>) => launch.settle(AttemptOutcome::of_exit(status))?,
         "release"() => launch.release(),
@@ -93,6 +115,12 @@ calls! {
         "exitTail"() => readiness.exit_tail(),
     }
 }
+
+type Prepare = fn(&Launcher, &LaunchRequest) -> Result<Launch>;
+
+/// The calls that give a handle on a launch, in place of JSON.
+pub(super) const LAUNCHES: [(&str, Prepare); 3] =
+    [("start", Launcher::start), ("resume", Launcher::resume), ("continue", Launcher::continue_from)];
 
 pub(super) fn unknown(method: &str) -> Error {
     Error::new(Code::Internal, format!("the binding called {method:?}, which this build does not have"))

@@ -3,6 +3,7 @@
 //! Each handle has a table of calls. A call's arguments are a JSON array, and a failure is a [`Finding`].
 
 mod calls;
+mod environment;
 mod requests;
 #[cfg(feature = "schema")]
 mod schema;
@@ -15,9 +16,8 @@ use std::{
 use serde::{Serialize, de::DeserializeOwned};
 pub use threadline_core::fork;
 
-pub use self::requests::AuditRequest;
 #[cfg(feature = "schema")]
-pub use self::schema::schema;
+pub use self::schema::{call_fields, call_types, schema};
 use crate::{
     Code, Error, Finding, History, Progress, RegistryRow, Result, Stores,
     launch::{Launch, Launcher},
@@ -78,7 +78,7 @@ impl HistoryHandle {
         guarded(|| Ok(HistoryHandle(History::new(Stores::new(&parse(options)?)?))))
     }
 
-    /// The same history, with these rows as its registry.
+    /// A copy of this history that has these rows as its registry.
     pub fn with_registry(&self, rows: &str) -> Result<HistoryHandle, Failure> {
         guarded(|| Ok(HistoryHandle(self.0.with_registry(parse::<Vec<RegistryRow>>(rows)?))))
     }
@@ -91,14 +91,11 @@ impl HistoryHandle {
     /// Prepares a launch: `start`, `resume` or `continue`.
     pub fn launch(&self, method: &str, request: &str) -> Result<LaunchHandle, Failure> {
         guarded(|| {
-            let (launcher, request) = (Launcher::new(self.0.clone()), parse(request)?);
-            let launch = match method {
-                "start" => launcher.start(&request),
-                "resume" => launcher.resume(&request),
-                "continue" => launcher.continue_from(&request),
-                _ => Err(calls::unknown(method)),
+            let Some((_, prepare)) = calls::LAUNCHES.iter().find(|(name, _)| *name == method) else {
+                return Err(calls::unknown(method));
             };
-            Ok(LaunchHandle(Mutex::new(Some(launch?))))
+            let launch = prepare(&Launcher::new(self.0.clone()), &parse(request)?)?;
+            Ok(LaunchHandle(Mutex::new(Some(launch))))
         })
     }
 }

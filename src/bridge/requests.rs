@@ -4,10 +4,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use crate::{
-    Agent, Progress, Query, Result, Selector, StoreOptions, Stores,
-    audit::{Audit, AuditOptions, Home},
-};
+use crate::{Agent, Query, Selector};
 
 /// Which conversations to list.
 #[derive(Debug, Default, Deserialize)]
@@ -51,9 +48,13 @@ impl From<ListOptions> for Query {
             Some(ScanLimit::Unlimited(All::All)) => u64::MAX,
             None => Query::DEFAULT_SCAN_LIMIT,
         };
-        let query = options.cwd.map_or_else(Query::all, Query::in_dir).agent(options.agent);
-        let query = query.subagents(options.subagents).worktrees(options.worktrees);
-        query.scan_limit(scan_limit).limit(options.limit)
+        let query = options.cwd.map_or_else(Query::all, Query::in_dir);
+        query
+            .agent(options.agent)
+            .subagents(options.subagents)
+            .worktrees(options.worktrees)
+            .scan_limit(scan_limit)
+            .limit(options.limit)
     }
 }
 
@@ -94,21 +95,4 @@ pub(super) struct BriefRequest {
     pub(super) cwd: Option<PathBuf>,
     /// Look only among one agent's conversations.
     pub(super) agent: Option<Agent>,
-}
-
-/// The homes of an audit, each with its label or none, and its options.
-#[derive(Debug, Deserialize)]
-pub struct AuditRequest(Vec<(Option<String>, StoreOptions)>, AuditOptions);
-
-impl AuditRequest {
-    /// The audit. A home without a label goes by its path.
-    pub fn open(self, progress: &Progress) -> Result<Audit> {
-        let home = |(label, options): (Option<String>, StoreOptions)| {
-            let label = label.or_else(|| Some(options.home.as_ref()?.to_string_lossy().into_owned()));
-            let home = Home::new(label.as_deref().unwrap_or(Home::LOCAL), Stores::new(&options)?);
-            Ok(home.with_progress(progress.clone()))
-        };
-        let homes: Vec<Home> = self.0.into_iter().map(home).collect::<Result<_>>()?;
-        Ok(Audit::new(homes, &self.1)?.with_progress(progress.clone()))
-    }
 }

@@ -14,12 +14,14 @@ mod usage;
 
 use serde_json::{Value, json};
 use threadline_audit::{Audit, AuditOptions, Row, Table};
+use threadline_core::{Code, Error};
 
 use crate::home::Home;
 
 /// An audit of `homes`, labelled `h0` and so on, with days in UTC unless `options` says otherwise.
 fn audit_of(homes: &[&Home], options: Value) -> threadline_core::Result<Audit> {
-    let mut options: AuditOptions = serde_json::from_str(&homes[0].lines(&[options])).unwrap();
+    let invalid = |error: serde_json::Error| Error::new(Code::InvalidArgument, error.to_string());
+    let mut options: AuditOptions = serde_json::from_str(&homes[0].lines(&[options])).map_err(invalid)?;
     options.tz.get_or_insert("UTC".into());
     let labelled = |(index, home): (usize, &&Home)| threadline_audit::Home::new(&format!("h{index}"), home.stores());
     Audit::new(homes.iter().enumerate().map(labelled), &options)

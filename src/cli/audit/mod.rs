@@ -49,6 +49,8 @@ struct Filters {
 impl Filters {
     fn audit(self, cwd: Option<PathBuf>, setting: &Setting) -> Result<Audit> {
         let Filters { since, until, tz, agent, reveal } = self;
+        let since = since.map(|text| text.parse()).transpose()?;
+        let until = until.map(|text| text.parse()).transpose()?;
         Audit::new(setting.homes()?, &AuditOptions { since, until, tz, cwd, agent, reveal })
     }
 }
