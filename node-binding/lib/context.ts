@@ -1,64 +1,91 @@
-/** A host's files under `<cwd>/.sapiom/`. `stores` says where Threadline keeps its locks and recovery copies. */
+/** A host's files under `<cwd>/.sapiom/`. The options say where Threadline keeps its locks and recovery copies. */
 
 import { resolve } from "node:path";
+import { type Abortable, takeSignal, WriteQueue } from "./abort.js";
+import type { Calls } from "./calls.js";
+import { makeError, messageOf } from "./error.js";
 import { History } from "./history.js";
-import { call } from "./native.js";
+import { type Args, type Result, snapshot, write } from "./native.js";
 import type { CanvasPage, ContextSpec, Finding, PreparedContext, SavedCanvas, StoreOptions } from "./records.js";
 
-/** The latest write asked for in each directory. The thread pool alone could let a later one land first. */
-const latest = new Map<string, Promise<unknown>>();
+/** Calls run on several threads, so without this a later write to a directory could finish first. */
+const directories = new WriteQueue<string>();
 
-/** @internal */
-export function inOrder<T>(cwd: string | undefined, write: () => Promise<T>): Promise<T> {
-  const key = resolve(cwd ?? ".");
-  const done = (latest.get(key) ?? Promise.resolve()).then(write, write);
-  const forget = (): boolean => latest.get(key) === done && latest.delete(key);
-  latest.set(key, done);
-  done.then(forget, forget);
-  return done;
+/** @internal Runs `work` after every earlier write to `cwd`. A `cwd` that is not a string is for Rust to refuse. */
+export function inOrder<T>(cwd: unknown, signal: AbortSignal | undefined, work: () => Promise<T>): Promise<T> {
+  return directories.run(directoryKey(cwd), signal, work);
+}
+
+function directoryKey(cwd: unknown): string {
+  if (typeof cwd !== "string") return "";
+  try {
+    return resolve(cwd);
+  } catch {
+    // The path is relative, and the current directory has been removed.
+    return cwd;
+  }
 }
 
 /** The arguments are copied at once, because a host may change its objects while the write waits. */
-function deferred<T>(stores: StoreOptions, method: string, ...args: unknown[]): () => Promise<T> {
-  const asked: unknown[] = JSON.parse(JSON.stringify(args));
-  return () => call<T>(new History(stores).native, method, ...asked);
-}
-
-async function write<T>(cwd: string | undefined, stores: StoreOptions, method: string, ...args: unknown[]): Promise<T> {
-  return inOrder(cwd, deferred<T>(stores, method, ...args));
+async function writeInOrder<Name extends keyof Calls>(
+  cwd: unknown,
+  name: Name,
+  args: Args<Name>,
+  options: StoreOptions & Abortable,
+): Promise<Result<Name>> {
+  const [stores, signal] = takeSignal(options);
+  const { native } = new History(stores);
+  const copied = snapshot(args);
+  return inOrder(cwd, signal, () => write(native, name, copied, signal));
 }
 
 /** @internal A write that is dropped if `isCurrent` says no when its turn comes. */
-export async function writeIfCurrent<T>(
-  method: string,
+export async function writeIfCurrent<Name extends "writeContext" | "refreshContext">(
+  name: Name,
   spec: ContextSpec,
   isCurrent: () => boolean,
-): Promise<T | null> {
-  const write = deferred<T>({}, method, spec);
-  return inOrder(spec.session?.cwd, async () => (isCurrent() ? write() : null));
+  options: Abortable,
+): Promise<Result<Name> | null> {
+  const [, signal] = takeSignal(options);
+  const copied = snapshot(spec);
+  return inOrder(spec.session?.cwd, signal, async () => {
+    try {
+      if (!isCurrent()) return null;
+    } catch (error) {
+      throw makeError("invalid-argument", `isCurrent failed: ${messageOf(error)}`, { cause: error });
+    }
+    return write<Name>(new History().native, name, [copied], signal);
+  });
 }
 
 /** Makes the context file valid and this session's. If it rejects, do not launch. */
-export function prepareContext(spec: ContextSpec, stores: StoreOptions = {}): Promise<PreparedContext> {
-  return write(spec.session?.cwd, stores, "prepareContext", spec);
+export function prepareContext(spec: ContextSpec, options: StoreOptions & Abortable = {}): Promise<PreparedContext> {
+  return writeInOrder(spec?.session?.cwd, "prepareContext", [spec], options);
 }
 
-/** Also replaces an out-of-date binding or list of projects, in the same step. This is what a resume needs. */
-export function prepareAndRefreshContext(spec: ContextSpec, stores: StoreOptions = {}): Promise<PreparedContext> {
-  return write(spec.session?.cwd, stores, "prepareAndRefreshContext", spec);
+/** Prepares the context file and replaces an out-of-date binding or list of projects, as a resume needs. */
+export function prepareAndRefreshContext(
+  spec: ContextSpec,
+  options: StoreOptions & Abortable = {},
+): Promise<PreparedContext> {
+  return writeInOrder(spec?.session?.cwd, "prepareAndRefreshContext", [spec], options);
 }
 
 /** Writes the context file whatever it holds, before a new launch. If it rejects, do not launch. */
-export function writeContext(spec: ContextSpec, stores: StoreOptions = {}): Promise<PreparedContext> {
-  return write(spec.session?.cwd, stores, "writeContext", spec);
+export function writeContext(spec: ContextSpec, options: StoreOptions & Abortable = {}): Promise<PreparedContext> {
+  return writeInOrder(spec?.session?.cwd, "writeContext", [spec], options);
 }
 
 /** Writes the context file while the agent runs. A failure to write is only a finding. */
-export function refreshContext(spec: ContextSpec, stores: StoreOptions = {}): Promise<Finding[]> {
-  return write(spec.session?.cwd, stores, "refreshContext", spec);
+export function refreshContext(spec: ContextSpec, options: StoreOptions & Abortable = {}): Promise<Finding[]> {
+  return writeInOrder(spec?.session?.cwd, "refreshContext", [spec], options);
 }
 
 /** Saves a project's render. A failed automatic refresh keeps the last good one. */
-export function saveCanvas(cwd: string, page: CanvasPage, stores: StoreOptions = {}): Promise<SavedCanvas> {
-  return write(cwd, stores, "saveCanvas", cwd, page);
+export function saveCanvas(
+  cwd: string,
+  page: CanvasPage,
+  options: StoreOptions & Abortable = {},
+): Promise<SavedCanvas> {
+  return writeInOrder(cwd, "saveCanvas", [cwd, page], options);
 }

@@ -1,5 +1,6 @@
 /** Knows what Claude Code and Codex have done, and what state they are in. */
 
+export type { Abortable } from "./abort.js";
 export { type AuditScope, search, usage } from "./audit.js";
 export { prepareAndRefreshContext, prepareContext, refreshContext, saveCanvas, writeContext } from "./context.js";
 export { ThreadlineError } from "./error.js";

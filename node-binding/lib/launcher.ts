@@ -1,6 +1,21 @@
+import { type Abortable, abortError, takeSignal, throwIfAborted, WriteQueue } from "./abort.js";
+import type { LaunchCall } from "./calls.js";
 import { inOrder } from "./context.js";
-import { History } from "./history.js";
-import { type Caller, call, callSync, encode, type NativeHistory, rethrow, type SyncCaller } from "./native.js";
+import { makeError, messageOf, ThreadlineError } from "./error.js";
+import { checkHistory, History } from "./history.js";
+import {
+  type Args,
+  addon,
+  type Caller,
+  callSync,
+  cancellable,
+  encode,
+  type NativeHistory,
+  type Result,
+  read,
+  type SyncCaller,
+  write,
+} from "./native.js";
 import type {
   Activity,
   ActivityQuery,
@@ -40,6 +55,21 @@ export type Spawned =
       once(event: "error", listener: (error: Error) => void): unknown;
     };
 
+type RecordCall = "spawned" | "recordSpawn" | "settle" | "exited" | "release";
+
+/** An agent can exit before its pid is recorded, so each of a launch's records waits for the one before. */
+const records = new WriteQueue<Launch>();
+
+function warn(error: Error): void {
+  process.emitWarning(error);
+}
+
+/** Settles a launch and releases its lease, even if the record cannot be written. */
+async function finish(launch: Launch, end: AttemptOutcome | AgentExit): Promise<void> {
+  await launch.settle(end).catch(warn);
+  await launch.release().catch(warn);
+}
+
 /**
  * A launch that is ready: `spawn` it, or start its plan yourself, call `spawned`, and `settle` it at the end.
  *
@@ -50,8 +80,6 @@ export class Launch {
   /** The plan, and all else that was prepared. */
   readonly details: LaunchDetails;
   readonly #native: Caller & SyncCaller;
-  /** The last of the records that are still being written. */
-  #recording: Promise<unknown> | undefined;
 
   /** @internal */
   constructor(native: Caller & SyncCaller) {
@@ -66,25 +94,30 @@ export class Launch {
 
   /** The whole environment to spawn it with: `base` with the plan's changes. */
   environment(base: Record<string, string | undefined> = process.env): Record<string, string> {
-    const entries = Object.entries({ ...base, ...this.plan.env });
-    return Object.fromEntries(entries.filter((entry): entry is [string, string] => typeof entry[1] === "string"));
+    const strings = Object.entries(base ?? {}).filter(
+      (entry): entry is [string, string] => typeof entry[1] === "string",
+    );
+    return callSync(addon, "environment", Object.fromEntries(strings), this.plan.env);
   }
 
   /**
    * Starts the agent with `start`, which may be `spawn` of node-pty or of `node:child_process`, and keeps the record.
    *
-   * If the agent does not start, the attempt is settled as failed and this rejects. Otherwise it resolves before any
-   * output arrives. `ended` resolves once the attempt is settled, and never rejects: a record that cannot be written
-   * is a process warning.
+   * If the agent does not start, the attempt is settled as failed and this rejects with `spawn-failed`, whose `cause`
+   * is the original error. Otherwise it resolves before any output arrives. `ended` resolves once the attempt is
+   * settled, and never rejects: a record that cannot be written is a process warning.
+   *
+   * If `signal` is already aborted, the attempt is settled as cancelled. A later abort does not end the agent.
    */
   async spawn<T extends Spawned>(
     start: (command: string, args: string[], options: { cwd: string; env: Record<string, string> }) => T,
+    options: Abortable = {},
   ): Promise<{ agent: T; ended: Promise<AgentExit> }> {
-    const warn = (error: Error): void => process.emitWarning(error);
-    const finish = (end: AttemptOutcome | AgentExit): Promise<void> =>
-      this.settle(end)
-        .catch(warn)
-        .then(() => this.release());
+    const [, signal] = takeSignal(options);
+    if (signal?.aborted) {
+      await finish(this, "cancelled");
+      throw abortError(signal);
+    }
     try {
       const agent = start(this.plan.command, this.plan.args, { cwd: this.plan.cwd, env: this.environment() });
       const exited = new Promise<AgentExit>((resolve, reject) => {
@@ -92,33 +125,36 @@ export class Launch {
         else if (agent.pid === undefined) agent.once("error", reject);
         else agent.once("exit", (exitCode, signal) => resolve({ exitCode, signal }));
       });
-      // A `ChildProcess` that did not start has no pid, and gives the reason a moment later.
-      if (agent.pid === undefined) await exited;
-      else this.spawned(agent.pid).catch(warn);
-      return { agent, ended: exited.then((exit) => finish(exit).then(() => exit)) };
+      // A `ChildProcess` that did not start has no pid, and gives the reason in its `error` event.
+      if (agent?.pid === undefined) await exited;
+      else void this.#recordSpawn(agent.pid);
+      return { agent, ended: exited.then((exit) => finish(this, exit).then(() => exit)) };
     } catch (error) {
-      await finish("failed");
-      throw error;
+      await this.#recordSpawn(null);
+      throw makeError("spawn-failed", `cannot run ${this.plan.command}: ${messageOf(error)}`, { cause: error });
     }
   }
 
   /** Records the agent's process, so that it can be found if this host dies. */
-  spawned(pid: number): Promise<void> {
-    return this.#record("spawned", pid);
+  async spawned(pid: number, options: Abortable = {}): Promise<void> {
+    await this.#record("spawned", [pid], options);
   }
 
   /** Records how the agent ended, and releases the lease. It takes an outcome or node-pty's exit event. */
-  settle(end: AttemptOutcome | AgentExit): Promise<void> {
-    if (typeof end === "string") return this.#record("settle", end);
-    return this.#record("exited", end.signal ? null : end.exitCode);
+  async settle(end: AttemptOutcome | AgentExit, options: Abortable = {}): Promise<void> {
+    if (typeof end !== "object" || end === null) await this.#record("settle", [end], options);
+    else await this.#record("exited", [end.signal ? null : end.exitCode], options);
   }
 
   /**
    * Releases the lease: at once, or after a `spawned` or `settle` that is still being written. An attempt that was not
    * settled becomes orphaned or unknown.
    */
-  async release(): Promise<void> {
-    return this.#recording ? this.#record("release") : void callSync(this.#native, "release");
+  async release(options: Abortable = {}): Promise<void> {
+    const [, signal] = takeSignal(options);
+    throwIfAborted(signal);
+    if (records.isIdle(this)) callSync(this.#native, "release");
+    else await this.#record("release", [], options);
   }
 
   [Symbol.dispose](): void {
@@ -129,14 +165,14 @@ export class Launch {
     return this.release();
   }
 
-  /** An agent can exit before its pid is recorded, so each record waits for the one before. */
-  async #record(method: string, ...args: unknown[]): Promise<void> {
-    const record = (): Promise<null> => call(this.#native, method, ...args);
-    const recording = (this.#recording ?? Promise.resolve()).then(record, record);
-    this.#recording = recording;
-    await recording.finally(() => {
-      if (this.#recording === recording) this.#recording = undefined;
-    });
+  async #recordSpawn(pid: number | null): Promise<void> {
+    const warning = await this.#record("recordSpawn", [pid]).catch(warn);
+    if (warning) warn(new ThreadlineError(warning));
+  }
+
+  #record<Name extends RecordCall>(name: Name, args: Args<Name>, options: Abortable = {}): Promise<Result<Name>> {
+    const [, signal] = takeSignal(options);
+    return records.run(this, signal, () => write(this.#native, name, args, signal));
   }
 }
 
@@ -145,52 +181,64 @@ export class Launcher {
   readonly #native: NativeHistory;
 
   constructor(history: History = new History()) {
-    this.#native = history.native;
+    this.#native = checkHistory(history).native;
   }
 
   /** Prepares a new conversation. */
-  start(request: Omit<LaunchRequest, "id" | "key" | "maxTokens"> = {}): Promise<Launch> {
+  start(request: Omit<LaunchRequest, "id" | "key" | "maxTokens"> & Abortable = {}): Promise<Launch> {
     return this.#launch("start", request);
   }
 
   /** Verifies a conversation, takes its lease, prepares the context file and records the attempt. */
-  resume(id: string, request: Omit<LaunchRequest, "id" | "maxTokens"> = {}): Promise<Launch> {
-    return this.#launch("resume", { ...request, id });
+  resume(id: string, request: Omit<LaunchRequest, "id" | "maxTokens"> & Abortable = {}): Promise<Launch> {
+    return this.#launch("resume", request, { id });
   }
 
   /** Prepares a new conversation, in either agent, that starts with a briefing on an earlier one. */
-  continueFrom(id: string, request: Omit<LaunchRequest, "id"> = {}): Promise<Launch> {
-    return this.#launch("continue", { ...request, id });
+  continueFrom(id: string, request: Omit<LaunchRequest, "id"> & Abortable = {}): Promise<Launch> {
+    return this.#launch("continue", request, { id });
   }
 
   /** The hosts that hold a lease, and the attempts. */
-  activity(query: ActivityQuery = {}): Promise<Activity> {
-    return call(this.#native, "activity", query);
+  async activity(query: ActivityQuery & Abortable = {}): Promise<Activity> {
+    const [fields, signal] = takeSignal(query);
+    return read(this.#native, "activity", [fields], signal);
   }
 
   /** Settles an attempt whose outcome is unknown. */
-  resolve(request: ResolveRequest): Promise<Attempt> {
-    return call(this.#native, "resolve", request);
+  async resolve(request: ResolveRequest & Abortable): Promise<Attempt> {
+    const [fields, signal] = takeSignal(request);
+    return write(this.#native, "resolve", [fields], signal);
   }
 
   /** Examines the environment, the settings, the history and the workspace. It writes nothing. */
-  doctor(request: DoctorRequest = {}): Promise<Diagnosis> {
-    return call(this.#native, "doctor", request);
+  async doctor(request: DoctorRequest & Abortable = {}): Promise<Diagnosis> {
+    const [fields, signal] = takeSignal(request);
+    return read(this.#native, "doctor", [fields], signal);
   }
 
   /** The doctor's diagnosis in a form that is safe to share. */
-  report(request: DoctorRequest = {}): Promise<DoctorReport> {
-    return call(this.#native, "report", request);
+  async report(request: DoctorRequest & Abortable = {}): Promise<DoctorReport> {
+    const [fields, signal] = takeSignal(request);
+    return read(this.#native, "report", [fields], signal);
   }
 
   /** Mends a legacy or malformed context file, keeping a copy, and removes temporary files. */
-  repair(request: RepairRequest = {}): Promise<Repair> {
-    return call(this.#native, "repair", request);
+  async repair(request: RepairRequest & Abortable = {}): Promise<Repair> {
+    const [fields, signal] = takeSignal(request);
+    return write(this.#native, "repair", [fields], signal);
   }
 
-  async #launch(method: string, request: LaunchRequest): Promise<Launch> {
-    const json = encode(request);
-    const prepare = (): Promise<Caller & SyncCaller> => this.#native.launch(method, json).catch(rethrow);
-    return new Launch(await (request.context ? inOrder(request.context.session?.cwd, prepare) : prepare()));
+  /** A launch that is aborted while it is being prepared is settled as cancelled, so that it leaves no lease. */
+  async #launch(name: LaunchCall, options: LaunchRequest & Abortable, source?: { id: string }): Promise<Launch> {
+    const [request, signal] = takeSignal(options);
+    const json = encode({ ...request, ...source });
+    const prepare = (): Promise<Caller & SyncCaller> =>
+      cancellable(signal, (canceller) => this.#native.launch(name, json, canceller));
+    const native = await (request.context ? inOrder(request.context.session?.cwd, signal, prepare) : prepare());
+    const launch = new Launch(native);
+    if (!signal?.aborted) return launch;
+    await finish(launch, "cancelled");
+    throw abortError(signal);
   }
 }

@@ -1,11 +1,21 @@
-/** The addon, and the crossing to it: arguments go as JSON, and answers and failures come back as JSON. */
+/** The addon, and how it is called: arguments go as JSON, and answers and failures come back as JSON. */
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { ThreadlineError } from "./error.js";
+import { throwIfAborted, unlessAborted } from "./abort.js";
+import type { Calls, LaunchCall } from "./calls.js";
+import { makeError, messageOf, ThreadlineError } from "./error.js";
+import type { Finding } from "./records.js";
+
+export type Args<Name extends keyof Calls> = Calls[Name]["args"];
+export type Result<Name extends keyof Calls> = Calls[Name]["result"];
+
+interface Canceller {
+  cancel(): void;
+}
 
 export interface Caller {
-  call(method: string, json: string): Promise<string>;
+  call(method: string, json: string, canceller: Canceller): Promise<string>;
 }
 
 export interface SyncCaller {
@@ -14,7 +24,7 @@ export interface SyncCaller {
 
 export interface NativeHistory extends Caller {
   withRegistry(rows: string): NativeHistory;
-  launch(method: string, request: string): Promise<Caller & SyncCaller>;
+  launch(method: LaunchCall, request: string, canceller: Canceller): Promise<Caller & SyncCaller>;
 }
 
 export interface NativeReadiness extends SyncCaller {
@@ -23,6 +33,7 @@ export interface NativeReadiness extends SyncCaller {
 
 interface Addon extends Caller, SyncCaller {
   command(args: string[]): number;
+  Canceller: new () => Canceller;
   History: new (options: string) => NativeHistory;
   Readiness: new (json: string) => NativeReadiness;
 }
@@ -45,22 +56,31 @@ export function encode(value: unknown): string {
     if (!json.includes("\\ud")) return json;
     return JSON.stringify(value, (_, item) => (typeof item === "string" ? item.toWellFormed() : item));
   } catch (error) {
-    const message = `the arguments cannot be written as JSON: ${error instanceof Error ? error.message : error}`;
-    const remedy = "Pass plain data of the types that the signature names, and less of it if it is very large.";
-    throw new ThreadlineError({
-      code: "invalid-argument",
-      severity: "error",
-      path: null,
-      offset: null,
-      message,
-      remedy,
+    throw makeError("invalid-argument", `the arguments cannot be written as JSON: ${messageOf(error)}`, {
+      remedy: "Pass plain data of the types that the signature names, and less of it if it is very large.",
+      cause: error,
     });
   }
 }
 
+/** A copy of `value` as Rust will see it, which the caller's later changes do not reach. */
+export function snapshot<T>(value: T): T {
+  return JSON.parse(encode(value));
+}
+
+/** Throws what the addon threw, as a `ThreadlineError`. */
 export function rethrow(error: unknown): never {
-  const isFailure = error instanceof Error && error.message.startsWith("{");
-  throw isFailure ? new ThreadlineError(JSON.parse(error.message)) : error;
+  if (error instanceof ThreadlineError) throw error;
+  const { code, message } = error as { code?: string; message: string };
+  // Node-API gives any other code when an argument has the wrong type.
+  if (code !== "GenericFailure") throw makeError("invalid-argument", message, { cause: error });
+  let finding: Finding;
+  try {
+    finding = JSON.parse(message);
+  } catch {
+    throw makeError("internal", message, { cause: error });
+  }
+  throw new ThreadlineError(finding);
 }
 
 export function guarded<T>(work: () => T): T {
@@ -71,10 +91,46 @@ export function guarded<T>(work: () => T): T {
   }
 }
 
-export async function call<T>(handle: Caller, method: string, ...args: unknown[]): Promise<T> {
-  return JSON.parse(await handle.call(method, encode(args)).catch(rethrow));
+/** Runs `work` with a canceller that `signal` triggers, and waits until the work has stopped. */
+export async function cancellable<T>(
+  signal: AbortSignal | undefined,
+  work: (canceller: Canceller) => Promise<T>,
+): Promise<T> {
+  throwIfAborted(signal);
+  const canceller = new addon.Canceller();
+  const cancel = (): void => canceller.cancel();
+  signal?.addEventListener("abort", cancel);
+  try {
+    return await guarded(() => work(canceller)).catch(rethrow);
+  } catch (error) {
+    if (error instanceof ThreadlineError && error.code === "cancelled") throwIfAborted(signal);
+    throw error;
+  } finally {
+    signal?.removeEventListener("abort", cancel);
+  }
 }
 
-export function callSync<T>(handle: SyncCaller, method: string, ...args: unknown[]): T {
-  return JSON.parse(guarded(() => handle.callSync(method, encode(args))));
+/** Makes a call that writes. After an abort it still waits for Rust, so that nothing is written after it rejects. */
+export async function write<Name extends keyof Calls>(
+  handle: Caller,
+  name: Name,
+  args: Args<Name>,
+  signal: AbortSignal | undefined,
+): Promise<Result<Name>> {
+  return JSON.parse(await cancellable(signal, (canceller) => handle.call(name, encode(args), canceller)));
+}
+
+/** Makes a call that writes nothing. An abort rejects at once, and the reading stops in the background. */
+export async function read<Name extends keyof Calls>(
+  handle: Caller,
+  name: Name,
+  args: Args<Name>,
+  signal: AbortSignal | undefined,
+): Promise<Result<Name>> {
+  const json = cancellable(signal, (canceller) => handle.call(name, encode(args), canceller));
+  return JSON.parse(await unlessAborted(json, signal));
+}
+
+export function callSync<Name extends keyof Calls>(handle: SyncCaller, name: Name, ...args: Args<Name>): Result<Name> {
+  return JSON.parse(guarded(() => handle.callSync(name, encode(args))));
 }

@@ -37,6 +37,7 @@ export type Code =
   | "unsupported-format"
   | "base-missing"
   | "in-use"
+  | "held-by-daemon"
   | "invalid-id"
   | "ambiguous-id"
   | "invalid-argument"
@@ -66,6 +67,7 @@ export type Code =
   | "outcome-unknown"
   | "already-completed"
   | "already-settled"
+  | "system-prompt-ignored"
   | "briefing-indirect"
   | "spawn-failed"
   | "node-unusable"
@@ -359,6 +361,40 @@ export interface SearchOptions {
   regex?: boolean;
   /** How many hits to give. The default is 1,000. */
   limit?: number | null;
+}
+/** The homes to read, and the filters. */
+export interface AuditRequest {
+  /** The home that holds the stores. Naming it switches the environment variables off. */
+  home?: string | null;
+  /** Claude Code's store. */
+  claudeDir?: string | null;
+  /** Codex's store. */
+  codexDir?: string | null;
+  /** Agent Studio's state root. */
+  stateRoot?: string | null;
+  /** Threadline's own folder. */
+  ownDir?: string | null;
+  /** Several homes, as paths or by label. What is repeated among them counts once. */
+  homes?:
+    | (
+        | string[]
+        | {
+            [k: string]: string;
+          }
+      )
+    | null;
+  /** Only what happened from this time on: RFC 3339, a date or local time in `tz`, or an age such as `7d`. */
+  since?: string | null;
+  /** Only what happened before this time, spelled like `since`. */
+  until?: string | null;
+  /** The IANA time zone of days and of times without an offset. The default is this machine's. */
+  tz?: string | null;
+  /** Only the conversations of this directory and of those under it. It must exist, or a conversation must name it. */
+  cwd?: string | null;
+  /** Only one agent's. */
+  agent?: Agent | null;
+  /** Whether credentials are shown as they are, and not masked. */
+  reveal?: boolean;
 }
 /** The answer to a `Query`. */
 export interface Listing {

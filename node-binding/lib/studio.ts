@@ -2,10 +2,11 @@
 
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
+import { type Abortable, takeSignal, throwIfAborted } from "./abort.js";
 import { prepareAndRefreshContext, writeIfCurrent } from "./context.js";
-import { ThreadlineError } from "./error.js";
-import { History } from "./history.js";
-import { addon, call, callSync } from "./native.js";
+import { makeError, ThreadlineError } from "./error.js";
+import { checkHistory, History } from "./history.js";
+import { addon, callSync, read } from "./native.js";
 import type {
   Agent,
   AgentOptions,
@@ -13,11 +14,8 @@ import type {
   ContextOutcome,
   ContextProject,
   ContextSession,
-  Finding,
   Plan,
-  ProgramCheck,
   Session,
-  Status,
 } from "./records.js";
 
 /** How to find and start an agent. */
@@ -62,6 +60,11 @@ export interface HistoryRow extends SessionSummary {
   turnCount?: number;
 }
 
+/** Without a directory, a listing would be of every directory. */
+function checkDirectory(cwd: string): void {
+  if (typeof cwd !== "string") throw makeError("invalid-argument", "the directory must be a string");
+}
+
 function summary(session: Session, cwd: string): SessionSummary {
   return {
     ...(session.hostSessionId !== null && { harnessSessionId: session.hostSessionId }),
@@ -91,8 +94,9 @@ abstract class Adapter {
     this.#scanLimit = fullScanMaxBytes;
   }
 
-  async doctor(): Promise<{ name: string; ok: boolean; detail: string }[]> {
-    const { name, ok, version, code } = await call<ProgramCheck>(addon, "checkAgent", this.id, this.#program);
+  async doctor(options: Abortable = {}): Promise<{ name: string; ok: boolean; detail: string }[]> {
+    const [, signal] = takeSignal(options);
+    const { name, ok, version, code } = await read(addon, "checkAgent", [this.id, this.#program], signal);
     return [{ name, ok, detail: [version, code].filter(Boolean).join(": ") || "found" }];
   }
 
@@ -105,25 +109,29 @@ abstract class Adapter {
   }
 
   /** Studio offers Resume for every row that an adapter gives, so this gives only those that can be resumed. */
-  async listPastSessions(cwd: string): Promise<SessionSummary[]> {
-    const { sessions } = await this.#history.list({ cwd, agent: this.id, scanLimit: this.#scanLimit });
+  async listPastSessions(cwd: string, options: Abortable = {}): Promise<SessionSummary[]> {
+    const [, signal] = takeSignal(options);
+    checkDirectory(cwd);
+    const { sessions } = await this.#history.list({ cwd, agent: this.id, scanLimit: this.#scanLimit, signal });
     const resumable = sessions.filter((session) => session.continuation === "resume");
     return resumable.map((session) => summary({ ...session, hostSessionId: null }, cwd));
   }
 
-  async canResume(agentSessionId: string, cwd: string): Promise<boolean> {
-    const verification = await this.#history.verify(agentSessionId, { cwd, agent: this.id }).catch(() => null);
+  async canResume(agentSessionId: string, cwd: string, options: Abortable = {}): Promise<boolean> {
+    const [, signal] = takeSignal(options);
+    const verification = await this.#history.verify(agentSessionId, { cwd, agent: this.id, signal }).catch(() => null);
+    throwIfAborted(signal);
     return verification?.resumable === true && verification.session?.id === agentSessionId;
   }
 
   /** Judges only the end of the output. A `Readiness` for each terminal knows much more. */
   detectBlockingPrompt(text: string): boolean {
-    return callSync<Status>(addon, "judgeTail", this.id, text).state === "blocked";
+    return callSync(addon, "judgeTail", this.id, text).state === "blocked";
   }
 
   /** Judges only the end of the output, and says no when in doubt. */
   detectReadyPrompt(text: string): boolean {
-    return callSync<Status>(addon, "judgeTail", this.id, text).state === "ready";
+    return callSync(addon, "judgeTail", this.id, text).state === "ready";
   }
 
   /** Studio's `opts` as the `options` of a `Launcher`'s call, with Studio's permission flags. It has no prompt. */
@@ -185,8 +193,9 @@ export async function writeHarnessContextForLaunch(
   boundAgent: ContextProject | null,
   agents: ContextProject[],
   isCurrent: () => boolean = () => true,
+  options: Abortable = {},
 ): Promise<void> {
-  await writeIfCurrent("writeContext", { session, boundAgent, agents }, isCurrent);
+  await writeIfCurrent("writeContext", { session, boundAgent, agents }, isCurrent, options);
 }
 
 /** Before a resume. An out-of-date binding or list of projects is refreshed. If it rejects, do not spawn. */
@@ -194,18 +203,23 @@ export async function prepareHarnessContextForResume(
   session: ContextSession,
   boundAgent: ContextProject | null,
   agents: ContextProject[],
+  options: Abortable = {},
 ): Promise<ContextOutcome> {
-  return (await prepareAndRefreshContext({ session, boundAgent, agents })).outcome;
+  return (await prepareAndRefreshContext({ session, boundAgent, agents }, options)).outcome;
 }
 
-/** After a change of binding or of projects. A failure is logged, and never rejects. `isCurrent` is as above. */
+/**
+ * After a change of binding or of projects. It never rejects: a failure or an abort is a process warning. It writes
+ * nothing once `isCurrent` says no.
+ */
 export async function writeHarnessContext(
   session: ContextSession,
   boundAgent: ContextProject | null,
   agents: ContextProject[],
   isCurrent: () => boolean = () => true,
+  options: Abortable = {},
 ): Promise<void> {
-  const problems = await writeIfCurrent<Finding[]>("refreshContext", { session, boundAgent, agents }, isCurrent).then(
+  const problems = await writeIfCurrent("refreshContext", { session, boundAgent, agents }, isCurrent, options).then(
     (findings) =>
       (findings ?? []).filter(({ severity }) => severity !== "info").map((finding) => new ThreadlineError(finding)),
     (error: Error) => [error],
@@ -214,8 +228,10 @@ export async function writeHarnessContext(
 }
 
 /** The answer to `GET /api/sessions/history`: both agents and the registry, in one pass. */
-export async function listHistory(history: History, cwd: string): Promise<HistoryRow[]> {
-  return (await history.list({ cwd })).sessions.map((session) => ({
+export async function listHistory(history: History, cwd: string, options: Abortable = {}): Promise<HistoryRow[]> {
+  const [, signal] = takeSignal(options);
+  checkDirectory(cwd);
+  return (await checkHistory(history).list({ cwd, signal })).sessions.map((session) => ({
     ...summary(session, cwd),
     resumeMode: session.continuation === "resume" ? "agent-resume" : "rehydrate",
     ...(session.continuation === "none" ? { turnCount: 0 } : session.turns !== null && { turnCount: session.turns }),
@@ -226,10 +242,10 @@ export async function listHistory(history: History, cwd: string): Promise<Histor
 export async function buildRehydrationBrief(
   history: History,
   id: string,
-  options: BriefRequest = {},
+  options: BriefRequest & Abortable = {},
 ): Promise<{ text: string; boundWorkflowPath: string | null } | null> {
   try {
-    const { text, session } = await history.brief(id, options);
+    const { text, session } = await checkHistory(history).brief(id, options);
     return { text, boundWorkflowPath: session.binding };
   } catch (error) {
     if (error instanceof ThreadlineError && ["missing", "nothing-to-carry"].includes(error.code)) return null;

@@ -2,17 +2,21 @@
 
 #![allow(missing_docs, missing_debug_implementations, reason = "nothing links to an addon")]
 
+mod threads;
+
 use std::{fmt::Write, sync::Arc};
 
 use napi::{
-    Either, Env, Error, Result, Task,
-    bindgen_prelude::{AsyncTask, ToNapiValue, TypeName, Uint8ArraySlice},
+    Either, Env, Error, Result,
+    bindgen_prelude::{Object, Uint8ArraySlice},
 };
 use napi_derive::napi;
 use threadline::{
     Code, Finding, Progress,
     bridge::{self, Failure, HistoryHandle, LaunchHandle, ReadinessHandle},
 };
+
+use crate::threads::promise;
 
 /// The most bytes that V8 makes a string of: `buffer.constants.MAX_STRING_LENGTH`.
 const MAX_STRING: usize = if cfg!(target_pointer_width = "64") { (1 << 29) - 24 } else { (1 << 28) - 16 };
@@ -51,26 +55,21 @@ fn ascii(json: String) -> String {
     }
 }
 
-/// Work for libuv's thread pool.
-pub struct Job<T>(Box<dyn Fn() -> std::result::Result<T, Failure> + Send>);
+/// Cancels the call that it is passed to.
+#[napi]
+#[derive(Default)]
+pub struct Canceller(Progress);
 
-fn job<T>(work: impl Fn() -> std::result::Result<T, Failure> + Send + 'static) -> AsyncTask<Job<T>>
-where
-    Job<T>: Task,
-{
-    AsyncTask::new(Job(Box::new(work)))
-}
-
-impl<T: ToNapiValue + TypeName + Send + 'static> Task for Job<T> {
-    type Output = T;
-    type JsValue = T;
-
-    fn compute(&mut self) -> Result<T> {
-        (self.0)().map_err(thrown)
+#[napi]
+impl Canceller {
+    #[napi(constructor)]
+    pub fn new() -> Self {
+        Canceller::default()
     }
 
-    fn resolve(&mut self, _: Env, output: T) -> Result<T> {
-        Ok(output)
+    #[napi]
+    pub fn cancel(&self) {
+        self.0.cancel();
     }
 }
 
@@ -80,8 +79,8 @@ pub fn command(arguments: Vec<String>) -> Result<u8> {
 }
 
 #[napi]
-pub fn call(method: String, arguments: String) -> AsyncTask<Job<String>> {
-    job(move || bridge::call(&method, &arguments, &Progress::default()).and_then(fitted))
+pub fn call<'env>(env: &'env Env, method: String, arguments: String, canceller: &Canceller) -> Result<Object<'env>> {
+    promise(env, canceller.0.clone(), move |progress| bridge::call(&method, &arguments, progress).and_then(fitted))
 }
 
 #[napi]
@@ -105,15 +104,29 @@ impl History {
     }
 
     #[napi]
-    pub fn call(&self, method: String, arguments: String) -> AsyncTask<Job<String>> {
+    pub fn call<'env>(
+        &self,
+        env: &'env Env,
+        method: String,
+        arguments: String,
+        canceller: &Canceller,
+    ) -> Result<Object<'env>> {
         let history = self.0.clone();
-        job(move || history.call(&method, &arguments, &Progress::default()).and_then(fitted))
+        promise(env, canceller.0.clone(), move |progress| history.call(&method, &arguments, progress).and_then(fitted))
     }
 
     #[napi]
-    pub fn launch(&self, method: String, request: String) -> AsyncTask<Job<Launch>> {
+    pub fn launch<'env>(
+        &self,
+        env: &'env Env,
+        method: String,
+        request: String,
+        canceller: &Canceller,
+    ) -> Result<Object<'env>> {
         let history = self.0.clone();
-        job(move || history.launch(&method, &request).map(|launch| Launch(Arc::new(launch))))
+        promise(env, canceller.0.clone(), move |_| {
+            history.launch(&method, &request).map(|launch| Launch(Arc::new(launch)))
+        })
     }
 }
 
@@ -123,9 +136,15 @@ pub struct Launch(Arc<LaunchHandle>);
 #[napi]
 impl Launch {
     #[napi]
-    pub fn call(&self, method: String, arguments: String) -> AsyncTask<Job<String>> {
+    pub fn call<'env>(
+        &self,
+        env: &'env Env,
+        method: String,
+        arguments: String,
+        canceller: &Canceller,
+    ) -> Result<Object<'env>> {
         let launch = self.0.clone();
-        job(move || launch.call(&method, &arguments).and_then(fitted))
+        promise(env, canceller.0.clone(), move |_| launch.call(&method, &arguments).and_then(fitted))
     }
 
     #[napi]

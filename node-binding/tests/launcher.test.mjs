@@ -35,7 +35,10 @@ test("spawn records the agent and settles however it ends", async (t) => {
   assert.deepEqual(await run(spawn), { exitCode: 0, signal: null });
   await run(spawn, "sh", "kill $$");
   await run(() => ({ pid: process.pid, onExit: (listener) => listener({ exitCode: 3, signal: 0 }) }));
-  await assert.rejects(run(spawn, "/no/such/agent"), { code: "ENOENT" });
+  await assert.rejects(
+    run(spawn, "/no/such/agent"),
+    ({ code, cause }) => code === "spawn-failed" && cause.code === "ENOENT",
+  );
   await assert.rejects(
     run(() => assert.fail("no pty")),
     /no pty/,
@@ -78,7 +81,7 @@ test("a launch that is disposed of unsettled can be resolved", async (t) => {
   assert.equal((await launcher.resolve(verdict)).state, "settled");
 });
 
-test("context writes land in the order asked, with the values of that moment", async (t) => {
+test("context writes land in the order asked, with the values that they had when asked", async (t) => {
   const { cwd } = sampleHome(t);
   const project = { name: "app", path: cwd, definitionId: 0 };
   const writes = Array.from({ length: 20 }, (_, index) =>

@@ -65,7 +65,7 @@ mod _native {
     };
 
     #[pymodule_export]
-    use super::table::Scan;
+    use super::table::TableReader;
     use super::{
         answered,
         fork::{self, detached},

@@ -11,8 +11,8 @@ use pyo3::{
 };
 use threadline::{
     Code, Error, Progress, Result,
-    audit::{Row, Table},
-    bridge::{AuditRequest, guarded, parse, render},
+    audit::{AuditRequest, Row, Table},
+    bridge::{guarded, parse, render},
 };
 
 use crate::{answered, arrow, fork::detached, interruptible, raised};
@@ -55,21 +55,21 @@ impl<R: Row> Batches for Table<R> {
 
 #[pyclass(frozen)]
 #[derive(Clone)]
-pub(crate) struct Scan {
+pub(crate) struct TableReader {
     table: Arc<Mutex<dyn Batches>>,
     progress: Progress,
 }
 
-impl Scan {
+impl TableReader {
     fn table(&self) -> MutexGuard<'_, dyn Batches + 'static> {
         self.table.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 #[pymethods]
-impl Scan {
+impl TableReader {
     #[new]
-    fn new(py: Python<'_>, audit: &str, name: &str) -> PyResult<Scan> {
+    fn new(py: Python<'_>, audit: &str, name: &str) -> PyResult<TableReader> {
         let progress = Progress::default();
         let table = guarded(|| {
             let audit = parse::<AuditRequest>(audit)?.open(&progress)?;
@@ -85,7 +85,7 @@ impl Scan {
             };
             Ok(table)
         });
-        Ok(Scan { table: table.map_err(|failure| raised(py, failure))?, progress })
+        Ok(TableReader { table: table.map_err(|failure| raised(py, failure))?, progress })
     }
 
     fn json<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
@@ -98,9 +98,9 @@ impl Scan {
 
     /// A capsule of Arrow's C stream. Its reader may call from any thread, with or without the GIL.
     fn stream<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {
-        let (scan, schema) = (self.clone(), self.table().schema());
+        let (reader, schema) = (self.clone(), self.table().schema());
         let next = move |py: Python<'_>| {
-            let batch = interruptible(py, &scan.progress, || guarded(|| scan.table().arrow()));
+            let batch = interruptible(py, &reader.progress, || guarded(|| reader.table().arrow()));
             batch.and_then(|batch| batch.map_err(|failure| raised(py, failure))).map_err(|error| for_reader(py, &error))
         };
         let batches = std::iter::from_fn(move || Python::attach(&next).transpose());

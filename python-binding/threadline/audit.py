@@ -8,7 +8,7 @@ from typing import Generic, TypeAlias, TypeVar
 import msgspec
 
 from . import _native
-from ._crossing import StrPath, call, encode, options
+from ._bridge import StrPath, call, encode, options
 from .records import (
     Agent,
     Coverage,
@@ -40,15 +40,15 @@ class Table(Generic[Row]):
 
     def __init__(self, audit: str, name: str, row: type[Row]) -> None:
         self._audit, self._name, self._row = audit, name, row
-        self._latest: _native.Scan | None = None
+        self._latest: _native.TableReader | None = None
 
     def __iter__(self) -> Iterator[Row]:
-        scan, decoder = self._scan(), msgspec.json.Decoder(self._row)
-        while batch := scan.json():
+        reader, decoder = self._new_reader(), msgspec.json.Decoder(self._row)
+        while batch := reader.json():
             yield from decoder.decode_lines(batch)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._scan().stream()
+        return self._new_reader().stream()
 
     @property
     def coverage(self) -> Coverage:
@@ -66,24 +66,25 @@ class Table(Generic[Row]):
     def __repr__(self) -> str:
         return f"<threadline.Table {self._name}>"
 
-    def _scan(self) -> _native.Scan:
-        self._latest = _native.Scan(self._audit, self._name)
+    def _new_reader(self) -> _native.TableReader:
+        self._latest = _native.TableReader(self._audit, self._name)
         return self._latest
 
     def _summary(self) -> tuple[Coverage, list[Finding]]:
-        if (scan := self._latest) is None:
+        if (reader := self._latest) is None:
             # Before any reading, an empty coverage would pass for a clean audit.
-            scan = self._scan()
-            while scan.json():
+            reader = self._new_reader()
+            while reader.json():
                 pass
-        return msgspec.json.decode(scan.summary(), type=tuple[Coverage, list[Finding]])
+        return msgspec.json.decode(reader.summary(), type=tuple[Coverage, list[Finding]])
 
 
 class Audit:
     """The transcripts of some homes, or of this user's, with whatever is repeated among them counted once.
 
-    `cwd` admits that directory and those under it. Credentials are masked unless `reveal`. An audit and its tables
-    can be pickled, as units of work for other processes.
+    `home` and the four stores name one home, as for `History`; it is read before any `homes`. `cwd` admits that
+    directory and those under it. Credentials are masked unless `reveal`. An audit and its tables can be pickled, as
+    units of work for other processes.
     """
 
     def __init__(
@@ -91,6 +92,10 @@ class Audit:
         homes: Homes | StrPath | None = None,
         *,
         home: StrPath | None = None,
+        claude_dir: StrPath | None = None,
+        codex_dir: StrPath | None = None,
+        state_root: StrPath | None = None,
+        own_dir: StrPath | None = None,
         since: When | None = None,
         until: When | None = None,
         tz: str | None = None,
@@ -99,8 +104,8 @@ class Audit:
         reveal: bool = False,
     ) -> None:
         filters = options(since=since, until=until, tz=tz, cwd=cwd, agent=agent, reveal=reveal)
-        named = [one for given in (home, homes) if given is not None for one in _labelled(given)]
-        self._request = encode((_labelled(None) if home is homes is None else named, filters))
+        stores = options(home=home, claude_dir=claude_dir, codex_dir=codex_dir, state_root=state_root, own_dir=own_dir)
+        self._request = encode(stores | options(homes=_plain_homes(homes)) | filters)
 
     def sessions(self) -> Table[SessionRow]:
         """The conversations, newest first."""
@@ -136,27 +141,47 @@ class Audit:
         return call(_native.call, "search", SearchResult, msgspec.Raw(self._request), text, asked)
 
 
-def _labelled(homes: Homes | StrPath | None) -> list[tuple[str | None, dict[str, object]]]:
-    if homes is None or isinstance(homes, str | os.PathLike):
-        return [(None, options(home=homes))]
-    if isinstance(homes, Mapping):
-        return [(label, {"home": home}) for label, home in homes.items()]
-    return [(None, {"home": home}) for home in homes]
+def _plain_homes(homes: Homes | StrPath | None) -> list[StrPath] | dict[str, StrPath] | None:
+    """Any iterable or mapping as a list or a dict, which can be written as JSON."""
+    if homes is None:
+        return None
+    if isinstance(homes, str | os.PathLike):
+        return [homes]
+    return dict(homes) if isinstance(homes, Mapping) else list(homes)
 
 
 def usage(
     home: StrPath | None = None,
     *,
     homes: Homes | None = None,
+    claude_dir: StrPath | None = None,
+    codex_dir: StrPath | None = None,
+    state_root: StrPath | None = None,
+    own_dir: StrPath | None = None,
     by: GroupBy = "day",
     since: When | None = None,
     until: When | None = None,
     tz: str | None = None,
     cwd: StrPath | None = None,
     agent: Agent | None = None,
+    reveal: bool = False,
 ) -> UsageReport:
     """Short for `Audit(...).totals(by)`."""
-    return Audit(homes, home=home, since=since, until=until, tz=tz, cwd=cwd, agent=agent).totals(by)
+    audit = Audit(
+        homes,
+        home=home,
+        claude_dir=claude_dir,
+        codex_dir=codex_dir,
+        state_root=state_root,
+        own_dir=own_dir,
+        since=since,
+        until=until,
+        tz=tz,
+        cwd=cwd,
+        agent=agent,
+        reveal=reveal,
+    )
+    return audit.totals(by)
 
 
 def search(
@@ -164,14 +189,32 @@ def search(
     *,
     home: StrPath | None = None,
     homes: Homes | None = None,
+    claude_dir: StrPath | None = None,
+    codex_dir: StrPath | None = None,
+    state_root: StrPath | None = None,
+    own_dir: StrPath | None = None,
     regex: bool = False,
     limit: int | None = None,
     since: When | None = None,
     until: When | None = None,
+    tz: str | None = None,
     cwd: StrPath | None = None,
     agent: Agent | None = None,
     reveal: bool = False,
 ) -> SearchResult:
     """Short for `Audit(...).search(text, ...)`."""
-    audit = Audit(homes, home=home, since=since, until=until, cwd=cwd, agent=agent, reveal=reveal)
+    audit = Audit(
+        homes,
+        home=home,
+        claude_dir=claude_dir,
+        codex_dir=codex_dir,
+        state_root=state_root,
+        own_dir=own_dir,
+        since=since,
+        until=until,
+        tz=tz,
+        cwd=cwd,
+        agent=agent,
+        reveal=reveal,
+    )
     return audit.search(text, regex=regex, limit=limit)

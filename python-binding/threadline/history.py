@@ -5,14 +5,14 @@ from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from . import _native
-from ._crossing import StrPath, call, encode, options
+from ._bridge import StrPath, call, encode, options
 from .records import Agent, Briefing, Kept, Listing, RegistryRow, Session, Transcript, Verification
 
 
 class History:
     """The conversations of Claude Code and Codex.
 
-    It remembers what it has read, so keep one: a later listing parses only what was appended. Naming `home` switches
+    It caches what it has read, so keep one: a later listing parses only what was appended. Naming `home` switches
     the agents' environment variables off. An `id` may be a unique prefix.
     """
 
@@ -29,7 +29,7 @@ class History:
         self._native = _native.History(encode(stores))
 
     def with_registry(self, rows: Iterable[RegistryRow | Mapping[str, object]]) -> "History":
-        """The same history, with a host's live registry rows in place of its file."""
+        """A copy of this history, with a host's live registry rows in place of its file."""
         history = copy.copy(self)
         history._native = self._native.with_registry(encode(tuple(rows)))
         return history
@@ -72,9 +72,18 @@ class History:
         """A briefing for a new conversation in `cwd`. Raises `nothing-to-carry` if no turn is recorded."""
         return call(self._native.call, "brief", Briefing, id, options(max_tokens=max_tokens, cwd=cwd, agent=agent))
 
-    def keep(self, cwd: StrPath | None = None, *, agent: Agent | None = None) -> Kept:
+    def keep(
+        self,
+        cwd: StrPath | None = None,
+        *,
+        agent: Agent | None = None,
+        worktrees: bool = False,
+        scan_limit: int | Literal["all"] | None = None,
+        limit: int | None = None,
+    ) -> Kept:
         """Saves a compact record of each conversation, which outlives the agent's own clean-up."""
-        return call(self._native.call, "keep", Kept, options(cwd=cwd, agent=agent))
+        asked = options(cwd=cwd, agent=agent, worktrees=worktrees, scan_limit=scan_limit, limit=limit)
+        return call(self._native.call, "keep", Kept, asked)
 
     def forget(self, id: str, *, agent: Agent | None = None) -> Session:
         """Removes a conversation's kept record, and nothing else."""

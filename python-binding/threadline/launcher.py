@@ -6,8 +6,10 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from . import _crossing, _native
-from ._crossing import StrPath, call, encode
+import msgspec
+
+from . import _bridge, _native
+from ._bridge import StrPath, call, encode
 from .context import Spec
 from .errors import ThreadlineError
 from .history import History
@@ -24,6 +26,15 @@ from .records import (
     Plan,
     Repair,
 )
+
+
+def _escape(text: str) -> str:
+    """One character for each byte, because a variable need not be valid UTF-8 and JSON must be."""
+    return os.fsencode(text).decode("latin-1")
+
+
+def _unescape(text: str) -> str:
+    return os.fsdecode(text.encode("latin-1"))
 
 
 class Launch:
@@ -44,7 +55,10 @@ class Launch:
 
     def environment(self, base: Mapping[str, str] = os.environ) -> dict[str, str]:
         """The whole environment to spawn it with: `base` with the plan's changes."""
-        return {name: value for name, value in {**base, **self.plan.env}.items() if value is not None}
+        inherited = {_escape(name): _escape(value) for name, value in base.items() if value is not None}
+        changes = {_escape(name): value and _escape(value) for name, value in self.plan.env.items()}
+        merged = call(_native.call, "environment", dict[str, str], inherited, changes)
+        return {_unescape(name): _unescape(value) for name, value in merged.items()}
 
     def spawn(self, **options: Any) -> "subprocess.Popen[Any]":
         """Starts the plan with `Popen(**options)` and records its process. One that does not start is `failed`."""
@@ -53,12 +67,9 @@ class Launch:
             arguments = [self.plan.command, *self.plan.args]
             agent = subprocess.Popen(arguments, **{"cwd": self.plan.cwd, "env": self.environment(), **options})
         except Exception:
-            self.settle("failed")
+            self._record_spawn(None)
             raise
-        try:
-            self.spawned(agent.pid)
-        except ThreadlineError as error:
-            warnings.warn(f"the agent runs, but its process is not recorded: {error}", stacklevel=2)
+        self._record_spawn(agent.pid)
         return agent
 
     def spawned(self, pid: int) -> None:
@@ -78,6 +89,12 @@ class Launch:
         """Releases the lease. An attempt that was not settled becomes orphaned or unknown."""
         if os.getpid() == self._pid:
             call(self._native.call, "release", type(None))
+
+    def _record_spawn(self, pid: int | None) -> None:
+        answer = self._native.call("recordSpawn", encode([pid]))
+        warning: Finding | None = msgspec.json.decode(answer, type=Finding | None)
+        if warning is not None:
+            warnings.warn(f"the launch is not recorded: {ThreadlineError(warning)}", stacklevel=3)
 
     def _refuse_in_child(self) -> None:
         # The native handle is not asked: another thread may have had it locked at the fork.
@@ -164,7 +181,7 @@ class Launcher:
 
     def activity(self, *, id: str | None = None, agent: Agent | None = None, cwd: StrPath | None = None) -> Activity:
         """The hosts that hold a lease, and the attempts."""
-        return call(self._native.call, "activity", Activity, _crossing.options(id=id, agent=agent, cwd=cwd))
+        return call(self._native.call, "activity", Activity, _bridge.options(id=id, agent=agent, cwd=cwd))
 
     def resolve(
         self,
@@ -177,28 +194,26 @@ class Launcher:
         agent: Agent | None = None,
     ) -> Attempt:
         """Settles an attempt whose outcome is unknown, once a person has confirmed that its agent has stopped."""
-        verdict = _crossing.options(outcome=outcome, reason=reason, confirm_stopped=confirm_stopped)
+        verdict = _bridge.options(outcome=outcome, reason=reason, confirm_stopped=confirm_stopped)
         return call(self._native.call, "resolve", Attempt, verdict | {"id": id, "agent": agent, "attempt": attempt})
 
     def doctor(
         self, cwd: StrPath | None = None, *, port: int | None = None, timeout_ms: int | None = None
     ) -> Diagnosis:
         """Examines the environment, the settings, the history and the workspace. It writes nothing."""
-        return call(
-            self._native.call, "doctor", Diagnosis, _crossing.options(cwd=cwd, port=port, timeout_ms=timeout_ms)
-        )
+        return call(self._native.call, "doctor", Diagnosis, _bridge.options(cwd=cwd, port=port, timeout_ms=timeout_ms))
 
     def report(
         self, cwd: StrPath | None = None, *, port: int | None = None, timeout_ms: int | None = None
     ) -> DoctorReport:
         """The doctor's diagnosis in a form that is safe to share."""
         return call(
-            self._native.call, "report", DoctorReport, _crossing.options(cwd=cwd, port=port, timeout_ms=timeout_ms)
+            self._native.call, "report", DoctorReport, _bridge.options(cwd=cwd, port=port, timeout_ms=timeout_ms)
         )
 
     def repair(self, cwd: StrPath | None = None, *, context: Spec | None = None, dry_run: bool = False) -> Repair:
         """Mends a legacy or malformed context file, keeping a copy, and removes temporary files."""
-        return call(self._native.call, "repair", Repair, _crossing.options(cwd=cwd, context=context, dry_run=dry_run))
+        return call(self._native.call, "repair", Repair, _bridge.options(cwd=cwd, context=context, dry_run=dry_run))
 
     def _launch(self, method: str, **request: object) -> Launch:
-        return Launch(self._native.launch(method, encode(_crossing.options(**request))))
+        return Launch(self._native.launch(method, encode(_bridge.options(**request))))

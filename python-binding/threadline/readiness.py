@@ -5,7 +5,7 @@ import time
 import msgspec
 
 from . import _native
-from ._crossing import call, encode, options
+from ._bridge import call, encode, options
 from .records import Agent, BlockedReason, DeploymentState, Finding, HostAction, HostSignal, InputWrite, State, Status
 
 

@@ -1,4 +1,4 @@
-"""The crossing to Rust: arguments go as JSON, and answers come back as JSON."""
+"""How Rust is called: arguments go as JSON, and answers come back as JSON."""
 
 import os
 from collections.abc import Callable
