@@ -37,6 +37,7 @@ mod progress;
 mod repair;
 mod request;
 mod resolve;
+mod spawn;
 mod store_variables;
 mod studio;
 mod sweep;

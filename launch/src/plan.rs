@@ -1,6 +1,11 @@
 //! The command line that starts an agent.
 
-use std::{collections::BTreeMap, env, fmt, path::PathBuf, process::Command};
+use std::{
+    collections::BTreeMap,
+    env, fmt,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use serde::{Deserialize, Serialize};
 use threadline_core::{Agent, Code, Error, Result, text::shell_word};
@@ -40,11 +45,11 @@ pub struct AgentOptions {
     /// Text to add to the system prompt.
     pub system_prompt: Option<String>,
     /// A file of further settings.
-    pub settings_file: Option<String>,
+    pub settings_file: Option<PathBuf>,
     /// A file of MCP servers.
-    pub mcp_config_file: Option<String>,
+    pub mcp_config_file: Option<PathBuf>,
     /// A folder to load as a plugin.
-    pub plugin_dir: Option<String>,
+    pub plugin_dir: Option<PathBuf>,
     /// The model.
     pub model: Option<String>,
     /// The most turns that it may take.
@@ -63,13 +68,13 @@ pub struct PlanRequest {
     /// The agent; Claude Code by default.
     pub agent: Option<Agent>,
     /// The directory to run it in.
-    pub cwd: String,
+    pub cwd: PathBuf,
     /// The conversation to resume. Without one, a new one starts.
     pub resume: Option<String>,
     /// A UUID for the new conversation. Codex chooses its own.
     pub new_id: Option<String>,
     /// A file to add to the system prompt. Codex cannot take one.
-    pub system_prompt_file: Option<String>,
+    pub system_prompt_file: Option<PathBuf>,
     /// A profile for Codex to put over its configuration. Claude Code has none.
     pub profile: Option<String>,
     /// The prompt, the mode and the other options.
@@ -112,7 +117,7 @@ impl Plan {
         if options.mode != LaunchMode::Interactive && options.prompt().is_none() {
             return Err(invalid("this mode needs a prompt"));
         }
-        let mut plan = Plan::without_arguments(agent, options, &request.cwd);
+        let mut plan = Plan::without_arguments(agent, options, path_text(&request.cwd)?);
         driver(agent).add_arguments(&mut plan, request)?;
         if plan.args.iter().any(|arg| arg.contains('\0')) {
             return Err(invalid("an argument holds a NUL character"));
@@ -219,4 +224,9 @@ pub(crate) fn check_id(id: &str) -> Result<()> {
         return Err(Error::new(Code::InvalidId, format!("{id:?} is not a conversation id")));
     }
     Ok(())
+}
+
+/// A path as an argument. A plan crosses to its host as JSON, so it holds only text.
+pub(crate) fn path_text(path: &Path) -> Result<&str> {
+    path.to_str().ok_or_else(|| invalid(&format!("the path {} is not valid Unicode", path.display())))
 }

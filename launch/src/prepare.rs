@@ -27,7 +27,8 @@ impl Launcher {
         resume: Option<&str>,
         briefed: Option<(&Briefing, &Session)>,
     ) -> Result<(LaunchDetails, Option<BriefingFile>)> {
-        let mut asked = PlanRequest { agent: Some(agent), cwd, options: request.options.clone(), ..Default::default() };
+        let mut asked =
+            PlanRequest { agent: Some(agent), cwd: cwd.into(), options: request.options.clone(), ..Default::default() };
         asked.resume = resume.map(str::to_owned);
         let mut file = None;
         if let Some((briefing, leased)) = briefed {

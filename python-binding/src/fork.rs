@@ -1,14 +1,14 @@
 //! Making `os.fork` wait for the calls that run without the GIL.
 //!
-//! A call that holds the GIL takes no [`Pass`]: it cannot overlap a fork, and waiting would keep the GIL from one.
+//! A call that holds the GIL takes no [`ForkGuard`]: it cannot overlap a fork, and waiting would keep the GIL from one.
 
 use pyo3::{prelude::*, types::PyDict};
-use threadline::bridge::fork::{self, Pass};
+use threadline::bridge::fork::{self, ForkGuard};
 
 /// Does `work` without the GIL, and keeps a fork waiting meanwhile.
 pub(crate) fn detached<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -> T {
     py.detach(|| {
-        let _pass = Pass::for_call();
+        let _pass = ForkGuard::for_call();
         work()
     })
 }

@@ -13,7 +13,7 @@ use std::{
 use pyo3::{prelude::*, types::PyBytes};
 use threadline::{
     Progress,
-    bridge::{Failure, fork::Pass},
+    bridge::{Failure, fork::ForkGuard},
 };
 
 /// How often a waiting call looks for Ctrl-C.
@@ -36,7 +36,7 @@ fn interruptible<T: Send>(py: Python<'_>, progress: &Progress, work: impl FnOnce
         thread::scope(|scope| {
             let (sender, receiver) = mpsc::channel();
             // The pass goes with the work, because this thread runs signal handlers, which may fork.
-            let pass = Pass::for_call();
+            let pass = ForkGuard::for_call();
             thread::Builder::new().spawn_scoped(scope, move || {
                 let _pass = pass;
                 sender.send(work()).is_ok()
@@ -65,7 +65,7 @@ mod _native {
     };
 
     #[pymodule_export]
-    use super::table::Scan;
+    use super::table::TableReader;
     use super::{
         answered,
         fork::{self, detached},

@@ -100,7 +100,7 @@ impl Environment {
             return Ok(vec![Home::new(if self.is_demo() { "demo" } else { Home::LOCAL }, self.stores()?)]);
         }
         let homes = self.arguments.home.iter().map(|home| labelled(home));
-        homes.map(|(label, home)| Ok(Home::new(&label, self.stores_in(Some(home))?))).collect()
+        homes.map(|(label, home)| Home::open(Some(&label), &self.store_options(Some(home)))).collect()
     }
 
     /// The options that lead another command to the home with this label.
@@ -116,9 +116,13 @@ impl Environment {
     }
 
     fn stores_in(&self, home: Option<&Path>) -> Result<Stores> {
+        Stores::new(&self.store_options(home))
+    }
+
+    fn store_options(&self, home: Option<&Path>) -> StoreOptions {
         let home = home.map(Path::to_owned);
         let state_root = self.arguments.state_root.clone();
-        Stores::new(&StoreOptions { home, state_root, ..StoreOptions::default() })
+        StoreOptions { home, state_root, ..StoreOptions::default() }
     }
 }
 

@@ -12,7 +12,7 @@ use super::{
     environment::{ConversationArgs, DirectoryArgs, Environment, agent},
     table::{Fit, SHORT_ID, Table, age, cell, path_end},
 };
-use crate::{Agent, Code, Continuation, Listing, Query, Result, Session, Severity, Verification};
+use crate::{Agent, Continuation, Listing, Query, Result, Session, Severity, Verification};
 
 /// The most characters of a branch or a directory that are shown.
 const MAX_LABEL: usize = 20;

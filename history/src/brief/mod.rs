@@ -6,7 +6,7 @@ mod page;
 
 use std::path::PathBuf;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use threadline_core::{Code, Error, Finding, Places, Result};
 
 use self::material::{Chapter, Material};
@@ -22,10 +22,14 @@ const BYTES_PER_CHAR: usize = 3;
 const MAX_CHAIN: usize = 64;
 
 /// How to write a briefing.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, rename_all = "camelCase")]
 #[must_use]
 pub struct BriefOptions {
-    max_tokens: usize,
+    /// The budget, at four characters a token. The default is 6,000.
+    max_tokens: Option<usize>,
+    /// Where the new conversation will run, if not where the old one did.
     cwd: Option<PathBuf>,
 }
 
@@ -35,18 +39,12 @@ impl BriefOptions {
 
     /// The budget, at four characters a token. The notice and the identity, some 300 tokens, are never cut.
     pub fn max_tokens(self, tokens: impl Into<Option<usize>>) -> BriefOptions {
-        BriefOptions { max_tokens: tokens.into().unwrap_or(BriefOptions::DEFAULT_MAX_TOKENS), ..self }
+        BriefOptions { max_tokens: tokens.into(), ..self }
     }
 
     /// Where the new conversation will run, if not where the old one did. A binding stays with its directory.
     pub fn cwd(self, directory: impl Into<Option<PathBuf>>) -> BriefOptions {
         BriefOptions { cwd: directory.into(), ..self }
-    }
-}
-
-impl Default for BriefOptions {
-    fn default() -> BriefOptions {
-        BriefOptions { max_tokens: BriefOptions::DEFAULT_MAX_TOKENS, cwd: None }
     }
 }
 
@@ -83,7 +81,8 @@ impl History {
         if let Some(cwd) = &options.cwd {
             found.session.binding = found.records.binding_in(&cwd.to_string_lossy(), &Places::default());
         }
-        let budget = options.max_tokens.saturating_mul(CHARS_PER_TOKEN);
+        let max_tokens = options.max_tokens.unwrap_or(BriefOptions::DEFAULT_MAX_TOKENS);
+        let budget = max_tokens.saturating_mul(CHARS_PER_TOKEN);
         let chapters = self.chain(&found, budget.saturating_mul(BYTES_PER_CHAR), &mut findings)?;
         self.progress.check()?;
         let material = Material::new(&chapters);

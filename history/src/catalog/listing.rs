@@ -75,7 +75,7 @@ impl History {
         // A quick look tells which rows are shown, so that only those need be read whole.
         let reads_unshown_rows = query.limit.is_some() || directories.len() > MAX_DIRECTORY_PASSES;
         let mut shown = None;
-        if reads_unshown_rows && query.scan_limit > 0 {
+        if reads_unshown_rows && query.scan_limit_bytes() > 0 {
             let rows = self.listed_in(&query.clone().scan_limit(0), directories, places, &mut Vec::new())?;
             let limit = query.limit.unwrap_or(usize::MAX);
             shown = Some(rows.into_iter().take(limit).map(|found| found.session.id).collect());
@@ -84,7 +84,7 @@ impl History {
             scope: Scope::All,
             claimed: &HashSet::default(),
             subagents: query.subagents,
-            scan_limit: query.scan_limit,
+            scan_limit: query.scan_limit_bytes(),
             shown: shown.as_ref(),
             places,
             progress: &self.progress,

@@ -2,20 +2,45 @@
 
 use std::path::PathBuf;
 
+use serde::Deserialize;
 use threadline_core::Agent;
 
 use crate::model::{ConversationId, Session};
 
 /// Which conversations to list.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "ListOptions"))]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 #[must_use]
 pub struct Query {
+    /// The directory, which need not exist. Without one, every directory.
     pub(crate) cwd: Option<PathBuf>,
+    /// Only one agent's.
     pub(crate) agent: Option<Agent>,
+    /// Whether subagents get rows too.
     pub(crate) subagents: bool,
+    /// Whether the other worktrees of the directory's git repository are listed too.
     pub(crate) worktrees: bool,
-    pub(crate) scan_limit: u64,
+    /// Files of up to so many bytes are read whole, for exact turns. The default is 5 MiB; 0 is the fastest.
+    scan_limit: Option<ScanLimit>,
+    /// Only the newest so many.
     pub(crate) limit: Option<usize>,
+}
+
+/// A number of bytes, or `all`.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
+#[serde(untagged, expecting = "the scan limit must be a whole number of bytes, or \"all\"")]
+enum ScanLimit {
+    Bytes(u64),
+    Unlimited(All),
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
+#[serde(rename_all = "kebab-case")]
+enum All {
+    All,
 }
 
 impl Query {
@@ -24,14 +49,7 @@ impl Query {
 
     /// The conversations of every directory.
     pub fn all() -> Query {
-        Query {
-            cwd: None,
-            agent: None,
-            subagents: false,
-            worktrees: false,
-            scan_limit: Query::DEFAULT_SCAN_LIMIT,
-            limit: None,
-        }
+        Query::default()
     }
 
     /// The conversations that belong to `directory`, which need not exist.
@@ -57,12 +75,20 @@ impl Query {
 
     /// Reads files of up to `bytes` whole, for exact turns, and larger ones through windows. 0 is the fastest.
     pub fn scan_limit(self, bytes: u64) -> Query {
-        Query { scan_limit: bytes, ..self }
+        Query { scan_limit: Some(ScanLimit::Bytes(bytes)), ..self }
     }
 
     /// Only the newest so many.
     pub fn limit(self, rows: impl Into<Option<usize>>) -> Query {
         Query { limit: rows.into(), ..self }
+    }
+
+    pub(crate) fn scan_limit_bytes(&self) -> u64 {
+        match self.scan_limit {
+            Some(ScanLimit::Bytes(bytes)) => bytes,
+            Some(ScanLimit::Unlimited(All::All)) => u64::MAX,
+            None => Query::DEFAULT_SCAN_LIMIT,
+        }
     }
 }
 

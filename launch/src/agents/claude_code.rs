@@ -12,6 +12,7 @@ use crate::{
     config::{McpServer, read_json},
     flags::take_flag,
     launch_log::LaunchLog,
+    plan::path_text,
 };
 
 /// The largest file of the caller's that is put in front of a briefing.
@@ -55,14 +56,17 @@ impl AgentDriver for ClaudeCodeDriver {
         }
         plan.push_flag("--resume", request.resume.as_ref());
         plan.push_flag("--session-id", request.new_id.as_ref());
-        plan.push_flag("--settings", options.settings_file.as_ref());
-        plan.push_flag("--mcp-config", options.mcp_config_file.as_ref());
-        plan.push_flag("--plugin-dir", options.plugin_dir.as_ref());
+        plan.push_flag("--settings", options.settings_file.as_deref().map(path_text).transpose()?);
+        plan.push_flag("--mcp-config", options.mcp_config_file.as_deref().map(path_text).transpose()?);
+        plan.push_flag("--plugin-dir", options.plugin_dir.as_deref().map(path_text).transpose()?);
         if options.studio_permissions && !is_task {
             plan.push(&["--permission-mode", "auto", "--allow-dangerously-skip-permissions"]);
         }
         plan.push_flag("--append-system-prompt", options.system_prompt.as_ref());
-        plan.push_flag("--append-system-prompt-file", request.system_prompt_file.as_ref());
+        plan.push_flag(
+            "--append-system-prompt-file",
+            request.system_prompt_file.as_deref().map(path_text).transpose()?,
+        );
         plan.push_flag("--model", options.model.as_ref());
         plan.push_flag("--max-turns", options.max_turns);
         if is_task {
@@ -92,12 +96,12 @@ impl AgentDriver for ClaudeCodeDriver {
         let inline = take_flag(&mut options.extra_args, &["--append-system-prompt"], |_| true);
         let mut from_file = None;
         if let Some(name) = take_flag(&mut options.extra_args, &["--append-system-prompt-file"], |_| true) {
-            let bytes = file::read(&Path::new(&request.cwd).join(name), MAX_PROMPT_FILE)?;
+            let bytes = file::read(&request.cwd.join(name), MAX_PROMPT_FILE)?;
             from_file = Some(text::of_file(&bytes).into_owned());
         }
         let content = paragraphs(&[host_prompt.as_deref(), inline.as_deref(), from_file.as_deref(), Some(briefing)]);
         let path = log.briefing_path();
-        request.system_prompt_file = Some(path.to_string_lossy().into_owned());
+        request.system_prompt_file = Some(path.clone());
         Ok(BriefingFile { path, content, warning: None })
     }
 

@@ -77,7 +77,7 @@ impl AgentDriver for CodexDriver {
         briefing: &str,
         request: &mut PlanRequest,
     ) -> Result<BriefingFile> {
-        let cwd = Path::new(&request.cwd);
+        let cwd = request.cwd.as_path();
         let options = &mut request.options;
         let own_profile = take_flag(&mut options.extra_args, &["--profile", "-p"], |_| true);
         let mut profile = match &own_profile {

@@ -49,6 +49,8 @@ struct FilterArgs {
 impl FilterArgs {
     fn audit(self, cwd: Option<PathBuf>, environment: &Environment) -> Result<Audit> {
         let FilterArgs { since, until, tz, agent, reveal } = self;
+        let since = since.map(|text| text.parse()).transpose()?;
+        let until = until.map(|text| text.parse()).transpose()?;
         Audit::new(environment.homes()?, &AuditOptions { since, until, tz, cwd, agent, reveal })
     }
 }

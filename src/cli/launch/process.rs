@@ -29,17 +29,17 @@ pub(super) fn run(launch: &mut Launch, console: &mut Console) -> Result<(Attempt
     let (signals, mut child) = match Signals::catch().and_then(|signals| Ok((signals, command.spawn()?))) {
         Ok(started) => started,
         Err(error) => {
-            launch.settle(AttemptOutcome::Failed)?;
+            console.findings(launch.record_spawn(None).as_slice())?;
             return Err(failed(error));
         }
     };
     // The agent is running whether or not that can be written down, so it is still waited for.
-    let unrecorded = launch.spawned(child.id()).err();
+    let unrecorded = launch.record_spawn(Some(child.id()));
     let (status, was_stopped) = signals.wait(&mut child).map_err(failed)?;
     // An agent that is told to stop may well exit 0, with its work undone.
     let outcome = if was_stopped { AttemptOutcome::Cancelled } else { status.into() };
     launch.settle(outcome)?;
-    console.findings(unrecorded.map(|error| error.warning()).as_slice())?;
+    console.findings(unrecorded.as_slice())?;
     Ok((launch.outcome().unwrap_or(outcome), exit(status)))
 }
 
