@@ -132,6 +132,14 @@ codes! {
     // Typing and a host's actions.
     NotReady "not-ready" Error "The agent's screen is not a live composer."
         "Answer the dialog in the terminal, or wait until the state is `ready`.";
+    DraftPresent "draft-present" Error "The composer already holds text."
+        "Send or delete that text in the terminal, or submit with the `draft` option `append` or `clear`.";
+    UnsafePrompt "unsafe-prompt" Error "The agent would run the text in a shell, or exit, instead of reading it."
+        "Put a word before the text.";
+    NotDelivered "not-delivered" Error "The prompt was typed, but the agent did not take it."
+        "Submit it again, or submit other text with the `draft` option `clear`.";
+    DeliveryUnknown "delivery-unknown" Error "Enter was pressed, but the screen does not show what took it."
+        "Look at the terminal or the transcript before you submit the prompt again.";
     SignInRequired "sign-in-required" Error "The action needs the host's sign-in."
         "Sign in, then try again.";
     ActionUnavailable "action-unavailable" Error "A condition of the action is not met."

@@ -39,9 +39,10 @@ mod submit;
 mod tail;
 mod terminal;
 mod turn;
+mod typing;
 
 pub use action::{DeploymentState, HostAction, HostFacts};
-pub use input::InputWrite;
+pub use input::{DraftPolicy, InputWrite, SubmitOptions};
 pub use readiness::{HostSignal, Readiness};
 pub use replay::{EvidenceChange, Replay, StateChange, replay};
 pub use status::{BlockedReason, Evidence, State, Status};
