@@ -1,5 +1,14 @@
 import { addon, callSync, encode, guarded, type NativeReadiness, rethrow } from "./native.js";
-import type { Agent, Finding, HostAction, HostFacts, HostSignal, InputWrite, Status } from "./records.js";
+import type {
+  Agent,
+  Finding,
+  HostAction,
+  HostFacts,
+  HostSignal,
+  InputWrite,
+  Status,
+  SubmitOptions,
+} from "./records.js";
 
 /**
  * Tells from one terminal's output whether typing is safe. Everything is synchronous.
@@ -44,10 +53,15 @@ export class Readiness {
 
   /**
    * The next step of sending `text` as one prompt. Write its `data`, go on feeding output, and call again after
-   * `againInMs`, until that is null. Throws `not-ready` if the paste or Enter would not reach a live composer.
+   * `againInMs`, until that is null: the agent has then taken the prompt. Throws as `Terminal.submit` rejects.
    */
-  submit(text: string, atMs: number = performance.now()): InputWrite {
-    return callSync(this.#native, "submit", text, atMs);
+  submit(text: string, atMs: number = performance.now(), options: SubmitOptions = {}): InputWrite {
+    return callSync(this.#native, "submit", text, options, atMs);
+  }
+
+  /** The visible text in the composer, or null if there is none. */
+  draftText(): string | null {
+    return callSync(this.#native, "draftText");
   }
 
   /** The last of the screen as a person would read it, to explain an exit. */

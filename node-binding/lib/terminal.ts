@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Readiness } from "./readiness.js";
-import type { Agent, HostSignal, Status } from "./records.js";
+import type { Agent, HostSignal, Status, SubmitOptions } from "./records.js";
 
 /** The longest that a timer can wait. Node fires one that is set for longer at once. */
 const MAX_TIMEOUT = 2 ** 31 - 1;
@@ -96,19 +96,22 @@ export class Terminal {
   }
 
   /**
-   * Types `text` as one prompt, after any earlier one. Rejects with `not-ready` unless typing is safe. If that happens
-   * between the paste and Enter, submitting the same text again presses only Enter.
+   * Types `text` as one prompt, after any earlier one. Resolves once the agent is seen to take it.
+   *
+   * Rejects with `not-ready`, `draft-present`, `unsafe-prompt` or `not-delivered` if nothing was sent, and with
+   * `delivery-unknown` if the screen does not say. Submitting text that was left in the composer presses only Enter.
    */
-  submit(text: string): Promise<void> {
+  submit(text: string, options: SubmitOptions = {}): Promise<void> {
     const send = async (): Promise<void> => {
       for (;;) {
-        const { data, againInMs } = this.readiness.submit(text);
+        const { data, againInMs } = this.readiness.submit(text, performance.now(), options);
         if (data) this.#pty.write(data);
-        if (againInMs === null) return this.#look();
+        if (againInMs === null) return;
+        this.#look();
         await sleep(againInMs);
       }
     };
-    const sent = this.#sending.then(send, send);
+    const sent = this.#sending.then(send, send).finally(() => this.#look());
     this.#sending = sent;
     return sent;
   }

@@ -4,13 +4,17 @@ import { test } from "node:test";
 import { attach, checkAction, Readiness } from "threadline";
 
 const DIALOG = "\x1b[2J\x1b[H\x1b[?25l  Trust this folder?\r\n\r\n› 1. Yes\r\n  2. No";
-const COMPOSER = "\x1b[2J\x1b[H› \r\n\r\n  gpt-5.5 · ~/app\x1b[1;3H\x1b[?25h";
+const composer = (draft) => `\x1b[2J\x1b[H› ${draft}\x1b7\r\n\r\n  gpt-5.5 · ~/app\x1b8\x1b[?25h`;
+const COMPOSER = composer("");
 
-/** A stand-in for node-pty's terminal, watched. */
-function watched() {
+/** A stand-in for node-pty's terminal, watched. It answers each write with the next of `answers`. */
+function watched(...answers) {
   const [events, written] = [new EventEmitter(), []];
   const on = (name) => (listener) => events.on(name, listener) && { dispose: () => events.off(name, listener) };
-  const write = (data) => written.push(data) && events.emit("write");
+  const write = (data) => {
+    written.push(data);
+    if (answers.length > 0) events.emit("data", answers.shift());
+  };
   const terminal = attach({ cols: 80, rows: 24, onData: on("data"), onExit: on("exit"), write }, { agent: "codex" });
   return { terminal, events, written };
 }
@@ -34,7 +38,7 @@ test("bad arguments are errors, never crashes", () => {
 });
 
 test("a prompt is held through a dialog, and then sent once", async () => {
-  const { terminal, events, written } = watched();
+  const { terminal, events, written } = watched(composer("Fix it"), COMPOSER);
   const states = [];
   terminal.onChange(({ state }) => states.push(state));
   const sent = terminal.whenReady({ timeout: Infinity }).then(() => terminal.submit("Fix it"));
@@ -51,15 +55,25 @@ test("a prompt is held through a dialog, and then sent once", async () => {
 });
 
 test("Enter is withheld from a dialog that opens after the paste, and a retry does not paste again", async () => {
-  const { terminal, events, written } = watched();
+  const { terminal, events, written } = watched(DIALOG, COMPOSER);
   events.emit("data", COMPOSER);
   await terminal.whenReady();
-  events.once("write", () => events.emit("data", DIALOG));
   await assert.rejects(terminal.submit("Fix it"), { code: "not-ready" });
   assert.equal(written.length, 1);
-  events.emit("data", COMPOSER);
+  events.emit("data", composer("Fix it"));
   await terminal.whenReady().then(() => terminal.submit("Fix it"));
   assert.deepEqual(written, ["\x1b[200~Fix it\x1b[201~", "\r"]);
+});
+
+test("a draft is refused, or cleared on request", async () => {
+  const { terminal, events, written } = watched(COMPOSER, composer("Fix it"), COMPOSER);
+  events.emit("data", composer("half"));
+  await terminal.whenReady();
+  await assert.rejects(terminal.submit("Fix it"), { code: "draft-present", message: /"half"/ });
+  await assert.rejects(terminal.submit("Fix it", { draft: "keep" }), { code: "invalid-argument" });
+  assert.equal(terminal.readiness.draftText(), "half");
+  await terminal.submit("Fix it", { draft: "clear" });
+  assert.deepEqual(written.slice(1), ["\x1b[200~Fix it\x1b[201~", "\r"]);
 });
 
 test("waiting ends on an abort and on the agent's exit", async () => {

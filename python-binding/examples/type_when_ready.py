@@ -24,7 +24,7 @@ def watch(agent: "pexpect.spawn[str]", readiness: Readiness, seconds: float) -> 
 
 
 def type_when_ready(agent: "pexpect.spawn[str]", readiness: Readiness, prompt: str) -> None:
-    """Raises `not-ready`, with the reason, if a dialog opens first, the agent exits or half a minute passes."""
+    """Returns once the agent has taken the prompt, and otherwise raises `ThreadlineError` with the reason."""
     deadline = time.monotonic() + 30
     while readiness.status().state not in ("ready", "blocked") and time.monotonic() < deadline:
         watch(agent, readiness, 0.05)

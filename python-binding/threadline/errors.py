@@ -25,11 +25,11 @@ class NotFoundError(ThreadlineError, LookupError):
 
 
 class InvalidRequestError(ThreadlineError, ValueError):
-    """An argument or an id is not valid, or an id is ambiguous."""
+    """An argument, an id or a prompt is not valid, or an id is ambiguous."""
 
 
 def _from_json(json: str) -> ThreadlineError:
     finding = msgspec.json.decode(json, type=Finding)
-    if finding.code in ("invalid-argument", "invalid-id", "ambiguous-id"):
+    if finding.code in ("invalid-argument", "invalid-id", "ambiguous-id", "unsafe-prompt"):
         return InvalidRequestError(finding)
     return NotFoundError(finding) if finding.code == "missing" else ThreadlineError(finding)

@@ -6,7 +6,18 @@ import msgspec
 
 from . import _native
 from ._crossing import call, encode, options
-from .records import Agent, BlockedReason, DeploymentState, Finding, HostAction, HostSignal, InputWrite, State, Status
+from .records import (
+    Agent,
+    BlockedReason,
+    DeploymentState,
+    DraftPolicy,
+    Finding,
+    HostAction,
+    HostSignal,
+    InputWrite,
+    State,
+    Status,
+)
 
 
 def _now_or(at_ms: float | None) -> float:
@@ -39,13 +50,24 @@ class Readiness:
         """The state now, if typing is safe. Otherwise it raises `not-ready` with the reason."""
         return call(self._native.call, "requireReady", Status, _now_or(at_ms))
 
-    def submit(self, text: str, at_ms: float | None = None) -> InputWrite:
+    def submit(
+        self, text: str, at_ms: float | None = None, *, draft: DraftPolicy = "refuse", queue: bool = False
+    ) -> InputWrite:
         """The next step of sending `text` as one prompt.
 
-        Write its `data`, go on feeding output, and call again after `again_in_ms`, until that is None. Raises
-        `not-ready` if the paste or Enter would not reach a live composer.
+        Write its `data`, go on feeding output, and call again after `again_in_ms`, until that is None: the agent has
+        then taken the prompt. `draft` says what to do with text that is already in the composer, and `queue` allows
+        typing while the agent works.
+
+        Raises `not-ready`, `draft-present`, `unsafe-prompt` or `not-delivered` if nothing was sent, and
+        `delivery-unknown` if the screen does not say.
         """
-        return call(self._native.call, "submit", InputWrite, text, _now_or(at_ms))
+        return call(self._native.call, "submit", InputWrite, text, options(draft=draft, queue=queue), _now_or(at_ms))
+
+    def draft_text(self) -> str | None:
+        """The visible text in the composer, or None if there is none."""
+        text: str | None = msgspec.json.decode(self._native.call("draftText", ""))
+        return text
 
     def exit_tail(self) -> str | None:
         """The last of the screen as a person would read it, to explain an exit."""

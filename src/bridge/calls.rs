@@ -14,7 +14,7 @@ use crate::{
         ActivityQuery, AgentOptions, AttemptOutcome, DoctorRequest, Launch, Launcher, Plan, PlanRequest, ProgramCheck,
         RepairRequest, ResolveRequest,
     },
-    readiness::{HostAction, HostFacts, HostSignal, Readiness, judge_tail},
+    readiness::{HostAction, HostFacts, HostSignal, Readiness, SubmitOptions, judge_tail},
 };
 
 /// Defines a function that parses a call's arguments, evaluates its expression and renders the result.
@@ -89,7 +89,9 @@ calls! {
         "signal"(signal: HostSignal, at_ms: f64) => readiness.signal(signal, at_ms as u64),
         "status"(at_ms: f64) => readiness.status(at_ms as u64),
         "requireReady"(at_ms: f64) => readiness.require_ready(at_ms as u64)?,
-        "submit"(text: String, at_ms: f64) => readiness.submit(&text, at_ms as u64)?,
+        "submit"(text: String, options: SubmitOptions, at_ms: f64) =>
+            readiness.submit_with(&text, options, at_ms as u64)?,
+        "draftText"() => readiness.draft_text(),
         "exitTail"() => readiness.exit_tail(),
     }
 }

@@ -19,14 +19,14 @@ macro_rules! definitions {
 pub fn schema(with_options: bool) -> Value {
     let mut all: Map<String, Value> = definitions! { SchemaSettings::draft07();
         crate::RegistryRow, context_file::ContextSpec, launch::AgentOptions, readiness::HostAction,
-        readiness::HostSignal, readiness::DeploymentState, audit::GroupBy,
+        readiness::HostSignal, readiness::DeploymentState, readiness::DraftPolicy, audit::GroupBy,
     };
     if with_options {
         all.extend(definitions! { SchemaSettings::draft07();
             crate::StoreOptions, ListOptions, Lookup, VerifyOptions, BriefRequest, context_file::CanvasPage,
             launch::LaunchRequest, launch::PlanRequest, launch::ActivityQuery, launch::ResolveRequest,
             launch::DoctorRequest, launch::RepairRequest, readiness::HostFacts, audit::AuditOptions,
-            audit::SearchOptions,
+            audit::SearchOptions, readiness::SubmitOptions,
         });
     } else {
         all.extend(definitions! { SchemaSettings::draft07().for_serialize();
