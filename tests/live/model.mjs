@@ -68,7 +68,7 @@ export class Model {
   requests = [];
   /** The requests that were turns of a conversation, not side jobs such as titles. Each also has its `prompt`. */
   turns = [];
-  /** Called as each turn arrives, while its agent is still waiting for the answer. */
+  /** Called as each turn arrives, while its agent is still waiting. A promise that it returns delays the answer. */
   onTurn = () => {};
 
   #server = createServer(
@@ -113,7 +113,7 @@ export class Model {
     this.#server.close().closeAllConnections();
   }
 
-  #answer({ method, url, headers }, text, response) {
+  async #answer({ method, url, headers }, text, response) {
     const [path] = url.split("?");
     const body = text ? JSON.parse(text) : undefined;
     const request = { method, path, headers, body };
@@ -128,7 +128,7 @@ export class Model {
 
     const isTurn = api.isTurn(body);
     if (isTurn) this.turns.push({ ...request, prompt: newestPrompt(api.history(body)) });
-    if (isTurn) this.onTurn();
+    if (isTurn) await this.onTurn();
     response.setHeader("content-type", "text/event-stream");
     for (const event of api.events(isTurn ? REPLY : TITLE, body)) {
       response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);

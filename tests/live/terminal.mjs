@@ -41,6 +41,11 @@ export class Terminal {
     return this.#child.pid;
   }
 
+  /** The node-pty terminal, for `attach`. */
+  get pty() {
+    return this.#child;
+  }
+
   /** The visible rows, without trailing blanks. */
   get screen() {
     const { rows, buffer } = this.#emulator;
