@@ -10,6 +10,7 @@ use crate::{Code, Error, Location, Stores};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Agent {
     /// Anthropic's Claude Code.
     #[default]

@@ -43,7 +43,8 @@ export interface Calls {
   signal: { args: [signal: records.HostSignal, at_ms: number]; result: null };
   status: { args: [at_ms: number]; result: records.Status };
   requireReady: { args: [at_ms: number]; result: records.Status };
-  submit: { args: [text: string, at_ms: number]; result: records.InputWrite };
+  submit: { args: [text: string, options: records.SubmitOptions, at_ms: number]; result: records.InputWrite };
+  draftText: { args: []; result: string | null };
   exitTail: { args: []; result: string | null };
 }
 

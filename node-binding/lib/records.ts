@@ -10,6 +10,8 @@ export type HostAction = "type" | "local-run" | "deploy" | "prod-run";
 export type HostSignal = "session-start" | "exit";
 /** How far a project's deployment has come. */
 export type DeploymentState = "draft" | "linked" | "building" | "failed" | "ready";
+/** What to do with text that is already in the composer. */
+export type DraftPolicy = "refuse" | "append" | "clear";
 /** What a usage report has a row for. */
 export type GroupBy = "day" | "model" | "project" | "session";
 /** How a launch ended. */
@@ -24,6 +26,24 @@ export type SessionKind = "conversation" | "subagent";
 export type SessionSource = "native" | "registry" | "record";
 /** How a conversation can be picked up. */
 export type Continuation = "resume" | "continue" | "none";
+/** Why a conversation cannot be resumed. */
+export type Reason =
+  | "missing"
+  | "empty"
+  | "unreadable"
+  | "damaged"
+  | "other-directory"
+  | "directory-missing"
+  | "archived"
+  | "subagent"
+  | "unsupported-format"
+  | "base-missing"
+  | "in-use"
+  | "invalid-id";
+/** Whose a store is. */
+export type StoreKind = "claude-code" | "codex" | "agent-studio" | "threadline";
+/** What chose a store's path. */
+export type ChosenBy = "argument" | "variable" | "configuration" | "default";
 /** A stable name for a kind of problem: the same in Rust, Node's `error.code` and Python's exceptions. */
 export type Code =
   | "missing"
@@ -61,6 +81,10 @@ export type Code =
   | "context-outdated"
   | "litter"
   | "not-ready"
+  | "draft-present"
+  | "unsafe-prompt"
+  | "not-delivered"
+  | "delivery-unknown"
   | "sign-in-required"
   | "action-unavailable"
   | "orphaned"
@@ -83,10 +107,6 @@ export type Code =
   | "mcp-command-missing"
   | "saved-elsewhere"
   | "cleanup-near";
-/** Whose a store is. */
-export type StoreKind = "claude-code" | "codex" | "agent-studio" | "threadline";
-/** What chose a store's path. */
-export type ChosenBy = "argument" | "variable" | "configuration" | "default";
 /** How much a finding matters. */
 export type Severity = "info" | "warning" | "error";
 /** How a tool call went. */
@@ -278,7 +298,7 @@ export interface PlanRequest {
   systemPromptFile?: string | null;
   /** A profile for Codex to put over its configuration. Claude Code has none. */
   profile?: string | null;
-  /** The rest. */
+  /** The prompt, the mode and the other options. */
   options?: AgentOptions;
 }
 /** Which launches to look at. An empty query means all. */
@@ -287,7 +307,7 @@ export interface ActivityQuery {
   id?: string | null;
   /** Only this agent's conversations. */
   agent?: Agent | null;
-  /** Only launches in this directory, and those elsewhere that bar its conversations. */
+  /** Only launches in this directory, and those elsewhere that block its conversations. */
   cwd?: string | null;
 }
 /** A person's verdict on an attempt whose outcome is unknown. */
@@ -396,6 +416,13 @@ export interface AuditRequest {
   /** Whether credentials are shown as they are, and not masked. */
   reveal?: boolean;
 }
+/** How to submit a prompt. */
+export interface SubmitOptions {
+  /** What to do with text that is already in the composer. The default is `refuse`. */
+  draft?: DraftPolicy & string;
+  /** Whether to type while the agent works. The agent holds the prompt until it can take it up. */
+  queue?: boolean;
+}
 /** The answer to a `Query`. */
 export interface Listing {
   /** The conversations, newest first, ties by id. */
@@ -438,7 +465,7 @@ export interface Session {
   /** How it can be picked up, judging by what was read. Verify before offering to resume. */
   continuation: Continuation;
   /** Why that is not `resume`. */
-  reason: Code | null;
+  reason: Reason | null;
   /** The conversation that it was handed over from, with a briefing. */
   continues: ConversationId | null;
 }
@@ -482,7 +509,7 @@ export interface Verification {
   /** Whether it would. */
   resumable: boolean;
   /** Why not. */
-  reason: Code | null;
+  reason: Reason | null;
   /** The directory in which it can be resumed, if it can be anywhere. */
   resumeIn: string | null;
   /** The conversation, if there is one with that id. */
@@ -671,20 +698,20 @@ export interface Attempt {
   agentPid: number | null;
   /** How it ended. */
   outcome: AttemptOutcome | null;
-  /** Why a person settled it so. */
+  /** The reason that a person gave when resolving it. */
   reason: string | null;
   /** What the transcript has gained since it began. Given while unknown and by `resolve`, if it can be read. */
-  gained: Gained | null;
+  gained: AttemptProgress | null;
 }
-/** What a transcript has gained since an attempt began. It informs a person; it settles nothing. */
-export interface Gained {
+/** What a transcript has gained since an attempt began. It is shown to a person, and never sets the outcome. */
+export interface AttemptProgress {
   /** The prompts from a person. */
   prompts: number;
-  /** The start of the last one, with credentials masked. */
+  /** The start of the last prompt, with credentials masked. */
   lastPrompt: string | null;
   /** The tool calls. */
   toolCalls: number;
-  /** Those that have no result, and so may or may not have run. */
+  /** The tool calls that have no result, and so may or may not have run. */
   unansweredCalls: number;
   /** Whether the agent finished its last turn. */
   turnEnded: boolean;
@@ -777,7 +804,7 @@ export interface Repair {
 export interface RepairStep {
   /** What is done. */
   action: RepairAction;
-  /** To which file. */
+  /** The file that is changed. */
   path: string;
 }
 /** The state of an agent's terminal at one moment. */
@@ -788,6 +815,8 @@ export interface Status {
   reason: BlockedReason | null;
   /** What decided. */
   evidence: Evidence;
+  /** Whether the composer holds text. A placeholder or a suggestion is not a draft. */
+  draft: boolean;
   /** When a timer could next change the state, in milliseconds on the host's clock. Null when only input can. */
   nextChangeAt: number | null;
 }
@@ -800,9 +829,12 @@ export interface Evidence {
 }
 /** One step of typing a prompt. */
 export interface InputWrite {
-  /** What to write to the terminal now, as UTF-8. Empty while Enter has to wait. */
+  /** What to write to the terminal now, as UTF-8. Empty while the step only waits for the agent. */
   data: string;
-  /** How many milliseconds to go on feeding output before submitting the same text again. Null once it is sent. */
+  /**
+   * How many milliseconds to go on feeding output before submitting the same text again. Null once the agent has
+   * taken the prompt.
+   */
   againInMs: number | null;
 }
 /** Tokens, added up. */

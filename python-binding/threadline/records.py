@@ -64,6 +64,9 @@ HostSignal: TypeAlias = Literal["session-start", "exit"]
 DeploymentState: TypeAlias = Literal["draft", "linked", "building", "failed", "ready"]
 
 
+DraftPolicy: TypeAlias = Literal["refuse", "append", "clear"]
+
+
 GroupBy: TypeAlias = Literal["day", "model", "project", "session"]
 
 
@@ -134,6 +137,38 @@ SessionKind: TypeAlias = Literal["conversation", "subagent"]
 SessionSource: TypeAlias = Literal["native", "registry", "record"]
 
 
+Reason: TypeAlias = Literal[
+    "missing",
+    "empty",
+    "unreadable",
+    "damaged",
+    "other-directory",
+    "directory-missing",
+    "archived",
+    "subagent",
+    "unsupported-format",
+    "base-missing",
+    "in-use",
+    "invalid-id",
+]
+
+
+class ConversationId(Struct, kw_only=True):
+    """What names a conversation among those of every agent."""
+
+    agent: Agent
+    """The agent that held it."""
+
+    id: str
+    """The agent's id for it."""
+
+
+StoreKind: TypeAlias = Literal["claude-code", "codex", "agent-studio", "threadline"]
+
+
+ChosenBy: TypeAlias = Literal["argument", "variable", "configuration", "default"]
+
+
 Code: TypeAlias = Literal[
     "missing",
     "empty",
@@ -170,6 +205,10 @@ Code: TypeAlias = Literal[
     "context-outdated",
     "litter",
     "not-ready",
+    "draft-present",
+    "unsafe-prompt",
+    "not-delivered",
+    "delivery-unknown",
     "sign-in-required",
     "action-unavailable",
     "orphaned",
@@ -193,22 +232,6 @@ Code: TypeAlias = Literal[
     "saved-elsewhere",
     "cleanup-near",
 ]
-
-
-class ConversationId(Struct, kw_only=True):
-    """What names a conversation among those of every agent."""
-
-    agent: Agent
-    """The agent that held it."""
-
-    id: str
-    """The agent's id for it."""
-
-
-StoreKind: TypeAlias = Literal["claude-code", "codex", "agent-studio", "threadline"]
-
-
-ChosenBy: TypeAlias = Literal["argument", "variable", "configuration", "default"]
 
 
 Severity: TypeAlias = Literal["info", "warning", "error"]
@@ -293,20 +316,20 @@ AttemptState: TypeAlias = Literal["running", "orphaned", "unknown", "settled"]
 AttemptOutcome: TypeAlias = Literal["completed", "failed", "cancelled"]
 
 
-class Gained(Struct, kw_only=True):
-    """What a transcript has gained since an attempt began. It informs a person; it settles nothing."""
+class AttemptProgress(Struct, kw_only=True):
+    """What a transcript has gained since an attempt began. It is shown to a person, and never sets the outcome."""
 
     prompts: int
     """The prompts from a person."""
 
     last_prompt: str | None = field(name="lastPrompt")
-    """The start of the last one, with credentials masked."""
+    """The start of the last prompt, with credentials masked."""
 
     tool_calls: int = field(name="toolCalls")
     """The tool calls."""
 
     unanswered_calls: int = field(name="unansweredCalls")
-    """Those that have no result, and so may or may not have run."""
+    """The tool calls that have no result, and so may or may not have run."""
 
     turn_ended: bool = field(name="turnEnded")
     """Whether the agent finished its last turn."""
@@ -389,10 +412,13 @@ class InputWrite(Struct, kw_only=True):
     """One step of typing a prompt."""
 
     data: str
-    """What to write to the terminal now, as UTF-8. Empty while Enter has to wait."""
+    """What to write to the terminal now, as UTF-8. Empty while the step only waits for the agent."""
 
     again_in_ms: int | None = field(name="againInMs")
-    """How many milliseconds to go on feeding output before submitting the same text again. Null once it is sent."""
+    """
+    How many milliseconds to go on feeding output before submitting the same text again. Null once the agent has
+    taken the prompt.
+    """
 
 
 class UsageGroup(Struct, kw_only=True):
@@ -795,7 +821,7 @@ class Session(Struct, kw_only=True):
     continuation: Continuation
     """How it can be picked up, judging by what was read. Verify before offering to resume."""
 
-    reason: Code | None
+    reason: Reason | None
     """Why that is not `resume`."""
 
     continues: ConversationId | None
@@ -849,7 +875,7 @@ class Verification(Struct, kw_only=True):
     resumable: bool
     """Whether it would."""
 
-    reason: Code | None
+    reason: Reason | None
     """Why not."""
 
     resume_in: str | None = field(name="resumeIn")
@@ -1001,9 +1027,9 @@ class Attempt(Struct, kw_only=True):
     """How it ended."""
 
     reason: str | None
-    """Why a person settled it so."""
+    """The reason that a person gave when resolving it."""
 
-    gained: Gained | None
+    gained: AttemptProgress | None
     """What the transcript has gained since it began. Given while unknown and by `resolve`, if it can be read."""
 
 
@@ -1076,7 +1102,7 @@ class RepairStep(Struct, kw_only=True):
     """What is done."""
 
     path: str
-    """To which file."""
+    """The file that is changed."""
 
 
 class Status(Struct, kw_only=True):
@@ -1090,6 +1116,9 @@ class Status(Struct, kw_only=True):
 
     evidence: Evidence
     """What decided."""
+
+    draft: bool
+    """Whether the composer holds text. A placeholder or a suggestion is not a draft."""
 
     next_change_at: int | None = field(name="nextChangeAt")
     """When a timer could next change the state, in milliseconds on the host's clock. Null when only input can."""

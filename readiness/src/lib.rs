@@ -21,8 +21,9 @@
 //! let settled_at = readiness.status(1_000).next_change_at.unwrap();
 //! assert_eq!(readiness.status(settled_at).state, State::Ready);
 //! let paste = readiness.submit("Fix the build", settled_at)?;
+//! readiness.feed(b"Fix the build", settled_at); // The agent shows the paste.
 //! let enter = readiness.submit("Fix the build", settled_at + paste.again_in_ms.unwrap())?;
-//! assert_eq!((enter.data.as_str(), enter.again_in_ms), ("\r", None));
+//! assert_eq!(enter.data, "\r"); // Go on until `again_in_ms` is `None`: the agent has then taken the prompt.
 //! # Ok::<(), threadline_core::Error>(())
 //! ```
 
@@ -39,9 +40,10 @@ mod submit;
 mod tail;
 mod terminal;
 mod turn;
+mod typing;
 
 pub use action::{DeploymentState, HostAction, HostFacts};
-pub use input::InputWrite;
+pub use input::{DraftPolicy, InputWrite, SubmitOptions};
 pub use readiness::{HostSignal, Readiness};
 pub use replay::{EvidenceChange, Replay, StateChange, replay};
 pub use status::{BlockedReason, Evidence, State, Status};

@@ -60,7 +60,11 @@ fn the_configuration_moves_the_database() {
         drop(database(&home, 1, &home.path("moved.jsonl"), "$APP"));
         fs::rename(home.path(".codex/state_5.sqlite"), home.folder(folder).join("state_5.sqlite")).unwrap();
         assert_eq!(home.stores().codex_database_dir.path, home.path(folder), "{config}");
-        assert_eq!(home.history().verify(&id(1), None).unwrap().reason, Some(threadline_history::Reason::Missing), "{config}");
+        assert_eq!(
+            home.history().verify(&id(1), None).unwrap().reason,
+            Some(threadline_history::Reason::Missing),
+            "{config}"
+        );
     }
 }
 

@@ -88,10 +88,8 @@ pub(crate) enum Phase {
 
 impl Rules {
     pub(crate) fn of(agent: Agent) -> &'static Rules {
-        match agent {
-            Agent::ClaudeCode => &claude_code::RULES,
-            Agent::Codex => &codex::RULES,
-        }
+        const RULES: [&Rules; Agent::ALL.len()] = [&claude_code::RULES, &codex::RULES];
+        RULES[agent.index()]
     }
 
     /// The composer, if there is one. `started` says that the session is known to have started.
