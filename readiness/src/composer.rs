@@ -12,12 +12,12 @@ pub(crate) struct ComposerView {
     pub(crate) text: String,
     /// A list of completions is open, and would take Enter.
     pub(crate) completing: bool,
-    pub(crate) target: Target,
+    pub(crate) recipient: Recipient,
 }
 
 /// What a composer is addressed to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Target {
+pub(crate) enum Recipient {
     MainAgent,
     Shell,
     HistorySearch,
@@ -27,16 +27,16 @@ pub(crate) enum Target {
 
 /// The cells of a composer that can hold text.
 #[derive(Clone, Debug)]
-pub(crate) struct Field {
+pub(crate) struct TextField {
     pub(crate) rows: Range<u16>,
     pub(crate) cols: Range<u16>,
     /// The column at which the rows after the first start.
     pub(crate) wrap_col: u16,
 }
 
-impl Field {
-    pub(crate) fn new(rows: Range<u16>, cols: Range<u16>) -> Field {
-        Field { wrap_col: cols.start, rows, cols }
+impl TextField {
+    pub(crate) fn new(rows: Range<u16>, cols: Range<u16>) -> TextField {
+        TextField { wrap_col: cols.start, rows, cols }
     }
 
     pub(crate) fn has_cursor(&self, screen: &Screen<'_>) -> bool {
@@ -104,18 +104,22 @@ pub(crate) fn is_decoration(c: char) -> bool {
 mod tests {
     use threadline_core::Agent::{self, ClaudeCode, Codex};
 
-    use super::Target::{self, HistorySearch, MainAgent, Shell, Subagent};
+    use super::Recipient::{self, HistorySearch, MainAgent, Shell, Subagent};
     use crate::Readiness;
 
     /// `‸` marks the cursor, `===` a whole rule, and `«»` dim text.
-    fn check(agent: Agent, cases: &[(&str, &str, bool, Target)]) {
-        for &(picture, text, completing, target) in cases {
+    fn check(agent: Agent, cases: &[(&str, &str, bool, Recipient)]) {
+        for &(picture, text, completing, recipient) in cases {
             let drawn = picture.replace("===", &"─".repeat(40)).replace('\n', "\r\n").replace('‸', "\x1b7");
             let drawn = drawn.replace('«', "\x1b[38;5;2;2m").replace('»', "\x1b[0;38;2;2;2;2m");
             let mut readiness = Readiness::new(agent, 40, 16);
             readiness.feed(format!("\x1b[m{drawn}\x1b8").as_bytes(), 0);
             let view = readiness.composer().unwrap_or_else(|| panic!("no composer in\n{picture}"));
-            assert_eq!((view.text.as_str(), view.completing, view.target), (text, completing, target), "\n{picture}");
+            assert_eq!(
+                (view.text.as_str(), view.completing, view.recipient),
+                (text, completing, recipient),
+                "\n{picture}"
+            );
             assert_eq!(readiness.status(0).draft, !text.is_empty(), "\n{picture}");
         }
     }

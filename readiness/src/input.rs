@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use threadline_core::{Code, Error, Finding, Result};
 
-use crate::typing;
+use crate::typing::Typing;
 
 const MAX_TEXT_BYTES: usize = 1 << 20;
 
@@ -64,7 +64,7 @@ impl SubmitOptions {
 }
 
 /// `text` without anything that could end a paste or press a key, if it is fit to be a prompt.
-pub(crate) fn sanitize(text: &str) -> Result<String> {
+pub(crate) fn sanitize(text: &str, typing: &Typing) -> Result<String> {
     if text.len() > MAX_TEXT_BYTES {
         let message = format!("the prompt is {} bytes; the limit is {MAX_TEXT_BYTES}", text.len());
         return Err(Error::new(Code::TooLarge, message));
@@ -76,7 +76,7 @@ pub(crate) fn sanitize(text: &str) -> Result<String> {
         let finding = Finding::new(Code::InvalidArgument, "the prompt is only whitespace and control characters");
         return Err(finding.with_remedy("Submit some text.").into());
     }
-    if let Some(hazard) = typing::hazard(&prompt) {
+    if let Some(hazard) = typing.hazard(&prompt) {
         return Err(Error::new(Code::UnsafePrompt, format!("the prompt {hazard}; nothing was typed")));
     }
     Ok(prompt)

@@ -29,12 +29,12 @@
 
 mod action;
 mod composer;
+mod filter;
 mod input;
 mod readiness;
 mod replay;
 mod rules;
 mod screen;
-mod sieve;
 mod status;
 mod submit;
 mod tail;

@@ -5,12 +5,13 @@ use threadline_core::{Agent, Result};
 
 use crate::{
     State, Status,
-    composer::{ComposerView, Target},
+    composer::{ComposerView, Recipient},
     rules::{Phase, Rules},
     status::{not_ready, require_ready},
     submit::Submission,
     terminal::Terminal,
-    turn::{Progress, Turn},
+    turn::{TurnSign, TurnTracker},
+    typing::Typing,
 };
 
 /// How long an idle composer must stand before it is `ready`. Agents show one for a moment between other states.
@@ -22,8 +23,6 @@ const TICK_MS: u64 = 100;
 const FRAME_LIMIT_MS: u64 = 1_000;
 /// How long after the first output an unrecognised screen is `starting`.
 const STARTUP_LIMIT_MS: u64 = 30_000;
-/// The rule for an idle composer under a conversation that may still be growing.
-pub(crate) const GROWING: &str = "conversation-growing";
 /// The longest exit tail.
 const EXIT_TAIL_CHARS: usize = 4_096;
 
@@ -49,7 +48,7 @@ pub struct Readiness {
     last_output_at: u64,
     /// Since when every sample has shown an idle composer.
     idle_since: Option<u64>,
-    turn: Turn,
+    turn: TurnTracker,
     /// A session has been seen or signalled.
     started: bool,
     exited: bool,
@@ -67,7 +66,7 @@ impl Readiness {
             first_output_at: None,
             last_output_at: 0,
             idle_since: None,
-            turn: Turn::default(),
+            turn: TurnTracker::default(),
             started: false,
             exited: false,
             submission: Submission::default(),
@@ -150,6 +149,18 @@ impl Readiness {
         Rules::of(self.agent).view(&self.terminal.screen(), self.started)
     }
 
+    /// How this terminal's agent treats typed text.
+    pub(crate) fn typing(&self) -> &'static Typing {
+        &Rules::of(self.agent).typing
+    }
+
+    /// When the conversation will have stood still for long enough. `None` if `ready` does not wait for that.
+    pub(crate) fn quiet_at(&self) -> Option<u64> {
+        let (rules, screen) = (Rules::of(self.agent), self.terminal.screen());
+        let composer = rules.composer(&screen, self.started)?;
+        self.turn.after(rules.turn_sign(&screen, &composer), self.last_output_at, self.started).quiet_at()
+    }
+
     /// The host's time, unless its clock has run backwards.
     pub(crate) fn now(&self, at_ms: u64) -> u64 {
         at_ms.max(self.last_output_at)
@@ -175,16 +186,16 @@ impl Readiness {
     fn sample(&mut self, at_ms: u64) {
         let screen = self.terminal.screen();
         // Most output is a turn's animation, which need not be read.
-        let (phase, progress) = if self.started && screen.announced.working().is_some() {
-            (Some(Phase::Working), Progress::Running)
+        let (phase, sign) = if self.started && screen.announced.working().is_some() {
+            (Some(Phase::Working), TurnSign::Running)
         } else {
             let rules = Rules::of(self.agent);
             let composer =
-                rules.composer(&screen, self.started).filter(|composer| composer.target == Target::MainAgent);
-            let progress = composer.as_ref().map_or(Progress::Covered, |composer| rules.progress(&screen, composer));
-            (composer.map(|composer| composer.phase), progress)
+                rules.composer(&screen, self.started).filter(|composer| composer.recipient == Recipient::MainAgent);
+            let sign = composer.as_ref().map_or(TurnSign::Covered, |composer| rules.turn_sign(&screen, composer));
+            (composer.map(|composer| composer.phase), sign)
         };
-        self.turn = self.turn.after(progress, self.last_output_at, self.started);
+        self.turn = self.turn.after(sign, self.last_output_at, self.started);
         self.idle_since = (phase == Some(Phase::Idle)).then(|| self.idle_since.unwrap_or(self.last_output_at));
         self.submission.observe(phase);
         self.started = match phase {
@@ -194,6 +205,7 @@ impl Readiness {
         };
     }
 
+    /// When the idle composer will have stood for [`SETTLE_MS`].
     fn settled_at(&self) -> Option<u64> {
         self.idle_since.map(|since| since.saturating_add(SETTLE_MS))
     }
@@ -207,16 +219,16 @@ impl Readiness {
         let draft = status.draft;
         let mut status = self.submission.amend(status, now);
         if status.state == State::Ready {
-            status = self.settle(status, rules.progress(&screen, &composer), now);
+            status = self.delay_ready(status, rules.turn_sign(&screen, &composer), now);
         }
         Status { draft, ..status }
     }
 
     /// Holds `ready` back until the composer and the conversation have both stood for long enough.
-    fn settle(&self, ready: Status, progress: Progress, now: u64) -> Status {
-        let turn = self.turn.after(progress, self.last_output_at, self.started);
+    fn delay_ready(&self, ready: Status, sign: TurnSign, now: u64) -> Status {
+        let turn = self.turn.after(sign, self.last_output_at, self.started);
         if let Some(quiet_at) = turn.quiet_at().filter(|&quiet_at| now < quiet_at) {
-            return Status::new(State::Busy, GROWING, None).until(quiet_at);
+            return Status::new(State::Busy, "conversation-growing", None).until(quiet_at);
         }
         let settled_at = self.settled_at().unwrap_or(self.last_output_at.saturating_add(SETTLE_MS));
         if now >= settled_at {

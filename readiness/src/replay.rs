@@ -9,10 +9,7 @@ use std::{
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use threadline_core::{Agent, Code, Error, Finding, Result};
 
-use crate::{
-    BlockedReason, Evidence, Readiness, State, Status,
-    readiness::{GROWING, SETTLE_MS},
-};
+use crate::{BlockedReason, Evidence, Readiness, State, Status, readiness::SETTLE_MS};
 
 const MAX_LINE_BYTES: u64 = 16 << 20;
 const MAX_CHANGES: usize = 100_000;
@@ -94,8 +91,8 @@ impl StateChange {
 /// # Ok::<(), threadline_core::Error>(())
 /// ```
 pub fn replay(cast: impl BufRead, agent: Agent) -> Result<Replay> {
-    let mut lines = Lines { cast, line: Vec::new(), number: 0, offset: 0 };
-    let header: Header = lines.next(HEADER)?.ok_or_else(|| lines.damaged(HEADER, "the recording is empty"))?;
+    let mut lines = CastReader { cast, line: Vec::new(), number: 0, offset: 0 };
+    let header: CastHeader = lines.next(HEADER)?.ok_or_else(|| lines.damaged(HEADER, "the recording is empty"))?;
     let (cols, rows) = match (header.version, header.term) {
         (2, _) => (header.width, header.height),
         (3, term) => (term.cols, term.rows),
@@ -132,7 +129,7 @@ const SHORTEN: &str = "Replay a shorter recording.";
 
 #[derive(Deserialize)]
 #[serde(expecting = "an object")]
-struct Header {
+struct CastHeader {
     version: u32,
     #[serde(default)]
     width: u32,
@@ -156,14 +153,14 @@ fn size(data: &str) -> Option<(u32, u32)> {
 }
 
 /// The JSON lines of a recording, and where the current one is.
-struct Lines<R> {
+struct CastReader<R> {
     cast: R,
     line: Vec<u8>,
     number: u64,
     offset: u64,
 }
 
-impl<R: BufRead> Lines<R> {
+impl<R: BufRead> CastReader<R> {
     fn next<T: DeserializeOwned>(&mut self, expected: &str) -> Result<Option<T>> {
         loop {
             self.number += 1;
@@ -249,7 +246,9 @@ impl Player {
 
     fn finish(mut self) -> Replay {
         self.wait_until(self.now.saturating_add(SETTLE_MS));
-        if let Some(quiet_at) = self.status.next_change_at.filter(|_| self.status.evidence.rule == GROWING) {
+        if let Some(quiet_at) = self.readiness.quiet_at()
+            && self.status.next_change_at == Some(quiet_at)
+        {
             self.wait_until(quiet_at);
         }
         Replay { changes: self.changes }

@@ -1,12 +1,12 @@
 //! What the rules can see of a terminal. Cells are read on demand, since most rules need only a few.
 
-use crate::{BlockedReason, sieve::Sieve};
+use crate::{BlockedReason, filter::OutputFilter};
 
 const MAX_FOOTER_ROWS: usize = 24;
 
 /// An agent's own report of its state (OSC 7501).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Activity {
+pub(crate) enum ReportedState {
     /// Also stands for no report. It proves nothing: agents stay "idle" under many dialogs.
     #[default]
     Idle,
@@ -18,7 +18,7 @@ pub(crate) enum Activity {
 #[derive(Debug, Default)]
 pub(crate) struct Announced {
     pub(crate) title: String,
-    pub(crate) activity: Activity,
+    pub(crate) activity: ReportedState,
     /// A progress bar (OSC 9;4) is running.
     pub(crate) progress: bool,
     /// Work has been announced at some time, so the lack of an announcement means rest.
@@ -30,7 +30,7 @@ impl Announced {
     pub(crate) fn working(&self) -> Option<&'static str> {
         let is_spinner = |c| matches!(c, '\u{2801}'..='\u{28ff}' | '◐'..='◓');
         match self.activity {
-            Activity::Working => Some("reported-working"),
+            ReportedState::Working => Some("reported-working"),
             _ if self.progress => Some("progress-bar"),
             _ => self.title.starts_with(is_spinner).then_some("title-spinner"),
         }
@@ -39,7 +39,7 @@ impl Announced {
     /// What the agent says that it waits for, in a report or, as Codex does, in its title.
     pub(crate) fn blocked(&self) -> Option<BlockedReason> {
         match self.activity {
-            Activity::Blocked(reason) => Some(reason),
+            ReportedState::Blocked(reason) => Some(reason),
             _ => self.title.contains("] Action Required").then_some(BlockedReason::Permission),
         }
     }
@@ -62,7 +62,7 @@ pub(crate) struct Screen<'a> {
 }
 
 impl<'a> Screen<'a> {
-    pub(crate) fn new(grid: &'a vt100::Screen, announced: &'a Announced, sieve: &Sieve) -> Screen<'a> {
+    pub(crate) fn new(grid: &'a vt100::Screen, announced: &'a Announced, filter: &OutputFilter) -> Screen<'a> {
         let ((rows, cols), (cursor_row, cursor_col)) = (grid.size(), grid.cursor_position());
         Screen {
             grid,
@@ -72,8 +72,8 @@ impl<'a> Screen<'a> {
             cursor_row,
             cursor_col,
             cursor_visible: !grid.hide_cursor(),
-            released: sieve.saw_paste_mode() && !grid.bracketed_paste(),
-            styled: sieve.saw_style(),
+            released: filter.saw_paste_mode() && !grid.bracketed_paste(),
+            styled: filter.saw_style(),
         }
     }
 

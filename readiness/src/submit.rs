@@ -6,11 +6,11 @@ use threadline_core::{Code, Error, Finding, Result};
 
 use crate::{
     BlockedReason, DraftPolicy, InputWrite, Readiness, State, Status, SubmitOptions,
-    composer::{ComposerView, Target},
+    composer::{ComposerView, Recipient},
     input,
     rules::Phase,
     status::not_ready,
-    typing,
+    typing::{self, Typing},
 };
 
 /// Agents take an Enter that follows a paste too closely as part of the paste.
@@ -37,9 +37,9 @@ const MAX_QUOTE_CHARS: usize = 200;
 /// How far the typing of a prompt has come.
 #[derive(Debug, Default)]
 pub(crate) struct Submission {
-    active: Option<Prompt>,
+    active: Option<PendingPrompt>,
     /// The last prompt that failed after its paste, and so may still be in the composer.
-    unsent: Option<Prompt>,
+    unsent: Option<PendingPrompt>,
     /// When Enter was pressed, if the screen has not left `ready` since.
     entered_at: Option<u64>,
     /// The agent has been seen working since Enter was last pressed.
@@ -48,7 +48,7 @@ pub(crate) struct Submission {
 
 /// A prompt that is being typed.
 #[derive(Debug)]
-struct Prompt {
+struct PendingPrompt {
     text: String,
     /// What the composer should hold after the paste: the text, after any draft that is kept.
     expected: String,
@@ -95,7 +95,7 @@ impl Submission {
     }
 }
 
-impl Prompt {
+impl PendingPrompt {
     fn begin(&mut self, stage: Stage, now: u64) {
         self.stage = stage;
         self.since = now;
@@ -116,13 +116,13 @@ impl Prompt {
     }
 
     /// Pastes the text after `draft`.
-    fn paste(&mut self, draft: &str, now: u64) -> InputWrite {
+    fn paste(&mut self, draft: &str, typing: &Typing, now: u64) -> InputWrite {
         self.expected = format!("{draft}{}", self.text);
         // A space inside a paste that becomes a label would reach the model, so a long paste gets its space later.
         let is_short = self.text.len() <= SHORT_PASTE_BYTES && !self.text.contains('\n');
         // A space after a command's name can open a list of its arguments, so that one is typed only if needed.
         let is_bare_command = typing::bare_command(&self.expected).is_some();
-        let spaced = is_short && !is_bare_command && typing::needs_space(&self.expected);
+        let spaced = is_short && !is_bare_command && typing.needs_space(&self.expected);
         let space = if spaced { " " } else { "" };
         self.begin(Stage::Pasted { before: draft.to_owned(), spaced }, now);
         self.write(input::paste(&format!("{}{space}", self.text)), ENTER_DELAY_MS, now)
@@ -155,7 +155,7 @@ impl Readiness {
     /// Those of [`Readiness::submit`]. `draft-present` also means that a draft could not be cleared.
     pub fn submit_with(&mut self, text: &str, options: SubmitOptions, at_ms: u64) -> Result<InputWrite> {
         let now = self.now(at_ms);
-        let mut prompt = self.prompt_for(input::sanitize(text)?, options, now)?;
+        let mut prompt = self.prompt_for(input::sanitize(text, self.typing())?, options, now)?;
         let step = self.step(&mut prompt, options, now);
         let was_pasted = matches!(prompt.stage, Stage::Pasted { .. } | Stage::Entered { .. });
         match &step {
@@ -172,7 +172,7 @@ impl Readiness {
     }
 
     /// The prompt that is being typed if it has this text, or else a new one.
-    fn prompt_for(&mut self, text: String, options: SubmitOptions, now: u64) -> Result<Prompt> {
+    fn prompt_for(&mut self, text: String, options: SubmitOptions, now: u64) -> Result<PendingPrompt> {
         if let Some(prompt) = self.submission.active.take_if(|prompt| prompt.text == text) {
             return Ok(prompt);
         }
@@ -185,11 +185,12 @@ impl Readiness {
         }
 
         let draft = self.live_composer(options, now)?.text;
-        let is_retry = |unsent: &mut Prompt| unsent.text == text && typing::shows(&draft, &unsent.expected);
+        let typing = self.typing();
+        let is_retry = |unsent: &mut PendingPrompt| unsent.text == text && typing.shows(&draft, &unsent.expected);
         let retried = self.submission.unsent.take_if(|unsent| options.draft != DraftPolicy::Clear && is_retry(unsent));
         let already_pasted = Stage::Pasted { before: String::new(), spaced: false };
         if let Some(unsent) = retried {
-            return Ok(Prompt { stage: already_pasted, since: now, due_at: now, ..unsent });
+            return Ok(PendingPrompt { stage: already_pasted, since: now, due_at: now, ..unsent });
         }
         let stage = match options.draft {
             _ if text.is_empty() => already_pasted,
@@ -200,10 +201,10 @@ impl Readiness {
         };
         // A list that is open now belongs to the draft, so it must count as new if it stays.
         let screen_before = if draft.is_empty() { self.exit_tail().unwrap_or_default() } else { String::new() };
-        Ok(Prompt { text, expected: draft, screen_before, stage, since: now, due_at: now })
+        Ok(PendingPrompt { text, expected: draft, screen_before, stage, since: now, due_at: now })
     }
 
-    fn step(&mut self, prompt: &mut Prompt, options: SubmitOptions, now: u64) -> Result<InputWrite> {
+    fn step(&mut self, prompt: &mut PendingPrompt, options: SubmitOptions, now: u64) -> Result<InputWrite> {
         if now < prompt.due_at && !self.has_exited() {
             return Ok(wait(prompt.due_at - now));
         }
@@ -231,7 +232,7 @@ impl Readiness {
     /// The composer, if keys would reach it and it leads to the main agent.
     fn live_composer(&self, options: SubmitOptions, now: u64) -> Result<ComposerView> {
         let readiness = self.require_ready(now);
-        let Some(composer) = self.composer().filter(|composer| composer.target == Target::MainAgent) else {
+        let Some(composer) = self.composer().filter(|composer| composer.recipient == Recipient::MainAgent) else {
             readiness?;
             return Err(not_ready("its composer does not lead to the main agent", "Look at the terminal.").into());
         };
@@ -245,9 +246,9 @@ impl Readiness {
     }
 
     /// Clears the draft or moves to its end, and then pastes.
-    fn make_room(&self, prompt: &mut Prompt, draft: &str, now: u64) -> Result<InputWrite> {
+    fn make_room(&self, prompt: &mut PendingPrompt, draft: &str, now: u64) -> Result<InputWrite> {
         if draft.is_empty() {
-            return Ok(prompt.paste(draft, now));
+            return Ok(prompt.paste(draft, self.typing(), now));
         }
         let mut keys = typing::DELETE_ROW;
         if let Stage::Seeking { shown, rows_left } = &mut prompt.stage {
@@ -257,7 +258,7 @@ impl Readiness {
                 *rows_left = draft.split('\n').count() + 1;
             }
             if *rows_left == 0 {
-                return Ok(prompt.paste(draft, now));
+                return Ok(prompt.paste(draft, self.typing(), now));
             }
             *rows_left = rows_left.saturating_sub(typing::ROWS_PER_WRITE);
             keys = typing::NEXT_ROW_END;
@@ -272,20 +273,26 @@ impl Readiness {
     }
 
     /// Presses Enter, once it would send the prompt and nothing else.
-    fn enter(&mut self, prompt: &mut Prompt, composer: &ComposerView, limit_ms: u64, now: u64) -> Result<InputWrite> {
+    fn enter(
+        &mut self,
+        prompt: &mut PendingPrompt,
+        composer: &ComposerView,
+        limit_ms: u64,
+        now: u64,
+    ) -> Result<InputWrite> {
         let Stage::Pasted { before, spaced } = &prompt.stage else { return Ok(wait(POLL_MS)) };
         let has_changed = prompt.text.is_empty() || composer.text != *before;
         let is_bare_enter = prompt.expected.is_empty() && composer.text.is_empty();
-        if !(is_bare_enter || has_changed && typing::shows(&composer.text, &prompt.expected)) {
+        if !(is_bare_enter || has_changed && self.typing().shows(&composer.text, &prompt.expected)) {
             let why = "Enter was not pressed, because the composer does not show the prompt alone";
             return prompt.wait_or(self.failure(Code::NotDelivered, why), limit_ms, now);
         }
         let screen = self.exit_tail().unwrap_or_default();
         let bare_command = typing::bare_command(&prompt.expected);
-        let listed = bare_command.and_then(|_| typing::first_listed_command(&prompt.screen_before, &screen));
+        let listed = bare_command.and_then(|_| self.typing().first_listed_command(&prompt.screen_before, &screen));
         let is_selected = listed.is_some() && listed == bare_command;
         let is_list_in_the_way = !is_selected && (composer.completing || listed.is_some());
-        let has_trigger = typing::needs_space(&prompt.expected) && !typing::ends_in_label(&composer.text);
+        let has_trigger = self.typing().needs_space(&prompt.expected) && !self.typing().ends_in_label(&composer.text);
         if !spaced && !is_selected && (has_trigger || is_list_in_the_way) {
             prompt.begin(Stage::Pasted { before: before.clone(), spaced: true }, now);
             return Ok(prompt.write(input::paste(" "), ENTER_DELAY_MS, now));
@@ -297,20 +304,20 @@ impl Readiness {
         self.submission.entered_at = Some(now);
         self.submission.worked = false;
         let was_idle = composer.phase == Phase::Idle;
-        let queue_key = if was_idle { None } else { typing::queue_key(&screen, &composer.text) };
+        let queue_key = if was_idle { None } else { self.typing().queue_key(&screen, &composer.text) };
         prompt.begin(Stage::Entered { was_idle, gone_since: None }, now);
         Ok(prompt.write(queue_key.unwrap_or("\r").to_owned(), POLL_MS, now))
     }
 
     /// Ends the submission once the screen shows whether the agent took the prompt.
-    fn confirm(&mut self, prompt: &mut Prompt, now: u64) -> Result<InputWrite> {
+    fn confirm(&mut self, prompt: &mut PendingPrompt, now: u64) -> Result<InputWrite> {
         let command = typing::command(&prompt.expected);
         let Stage::Entered { was_idle, gone_since } = &mut prompt.stage else { return Ok(wait(POLL_MS)) };
         let composer = self.composer();
         let status = self.status(now);
         self.submission.worked |= composer.as_ref().is_some_and(|composer| composer.phase == Phase::Working);
         let turn_started = *was_idle && (self.submission.worked || status.reason == Some(BlockedReason::Permission));
-        let is_held = composer.as_ref().is_some_and(|composer| typing::shows(&composer.text, &prompt.expected));
+        let is_held = composer.as_ref().is_some_and(|composer| self.typing().shows(&composer.text, &prompt.expected));
         let is_gone = match &composer {
             Some(composer) if composer.text.is_empty() => turn_started || !prompt.expected.is_empty(),
             Some(_) => turn_started && !is_held,
@@ -320,7 +327,7 @@ impl Readiness {
         *gone_since = if is_gone { gone_since.or(Some(now)) } else { None };
 
         if let Some(command) = command
-            && self.exit_tail().is_some_and(|screen| typing::rejects_command(&screen, command))
+            && self.exit_tail().is_some_and(|screen| self.typing().rejects_command(&screen, command))
         {
             self.submission.entered_at = None;
             return Err(self.failure(Code::NotDelivered, &format!("the agent has no command {command}")));

@@ -4,8 +4,8 @@ use std::{fmt, num::NonZeroU16};
 
 use crate::{
     BlockedReason,
-    screen::{Activity, Announced, Screen},
-    sieve::{OpenFrame, Sieve},
+    filter::{OpenFrame, OutputFilter},
+    screen::{Announced, ReportedState, Screen},
 };
 
 /// Output is rendered in pieces of this size, so that one huge chunk is never copied whole.
@@ -18,7 +18,7 @@ const MAX_CELLS: u32 = 500_000;
 const SCROLLBACK_ROWS: usize = 50;
 
 pub(crate) struct Terminal {
-    sieve: Sieve,
+    filter: OutputFilter,
     emulator: vt100::Parser<Announced>,
 }
 
@@ -26,12 +26,12 @@ impl Terminal {
     pub(crate) fn new(cols: u32, rows: u32) -> Terminal {
         let (rows, cols) = bounded_size(cols, rows);
         let emulator = vt100::Parser::new_with_callbacks(rows, cols, SCROLLBACK_ROWS, Announced::default());
-        Terminal { sieve: Sieve::default(), emulator }
+        Terminal { filter: OutputFilter::default(), emulator }
     }
 
     pub(crate) fn feed(&mut self, bytes: &[u8], at_ms: u64) {
         for piece in bytes.chunks(PIECE_BYTES) {
-            self.sieve.push(piece, at_ms);
+            self.filter.push(piece, at_ms);
             self.render();
         }
     }
@@ -43,17 +43,17 @@ impl Terminal {
 
     /// Shows the open frame as far as it got.
     pub(crate) fn abandon_frame(&mut self) {
-        self.sieve.abandon_frame();
+        self.filter.abandon_frame();
         self.render();
     }
 
     pub(crate) fn open_frame(&self) -> Option<OpenFrame> {
-        self.sieve.open_frame()
+        self.filter.open_frame()
     }
 
     /// The last finished frame.
     pub(crate) fn screen(&self) -> Screen<'_> {
-        Screen::new(self.emulator.screen(), self.emulator.callbacks(), &self.sieve)
+        Screen::new(self.emulator.screen(), self.emulator.callbacks(), &self.filter)
     }
 
     /// The lines above the screen and on it, with wrapped ones joined.
@@ -72,7 +72,7 @@ impl Terminal {
     }
 
     fn render(&mut self) {
-        self.sieve.release(|bytes| self.emulator.process(bytes));
+        self.filter.release(|bytes| self.emulator.process(bytes));
     }
 }
 
@@ -109,10 +109,10 @@ impl vt100::Callbacks for Announced {
                 let field = |name: &[u8]| report.split(|&byte| byte == b':').find_map(|pair| pair.strip_prefix(name));
                 self.activity = match (field(b"state="), field(b"kind=")) {
                     (None, _) => self.activity,
-                    (Some(b"working"), _) => Activity::Working,
-                    (Some(b"blocked"), Some(b"permission")) => Activity::Blocked(BlockedReason::Permission),
-                    (Some(b"blocked"), _) => Activity::Blocked(BlockedReason::Other),
-                    (Some(_), _) => Activity::Idle,
+                    (Some(b"working"), _) => ReportedState::Working,
+                    (Some(b"blocked"), Some(b"permission")) => ReportedState::Blocked(BlockedReason::Permission),
+                    (Some(b"blocked"), _) => ReportedState::Blocked(BlockedReason::Other),
+                    (Some(_), _) => ReportedState::Idle,
                 };
             }
             _ => {}

@@ -12,7 +12,7 @@ const HINT_GONE_MS: u64 = 500;
 
 /// What one screen shows of a turn.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Progress {
+pub(crate) enum TurnSign {
     Running,
     /// The agent, which announces its work, has stopped doing so.
     AnnouncedEnd,
@@ -34,7 +34,7 @@ pub(crate) enum Progress {
 
 /// What the screens so far have shown of the latest turn.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Turn {
+pub(crate) struct TurnTracker {
     conversation: Option<u64>,
     /// When the conversation last changed, if the turn has not been seen to end.
     changed_at: Option<u64>,
@@ -44,18 +44,20 @@ pub(crate) struct Turn {
     hint_gone_at: Option<u64>,
 }
 
-impl Turn {
+impl TurnTracker {
     /// The turn after a screen that was drawn at `at_ms`. What is drawn before the session has `started` is no reply.
-    pub(crate) fn after(self, progress: Progress, at_ms: u64, started: bool) -> Turn {
-        match progress {
-            Progress::Running => Turn { may_be_running: true, ..Turn::default() },
-            Progress::AnnouncedEnd => Turn::default(),
-            Progress::Ended { conversation } => Turn { conversation: Some(conversation), ..Turn::default() },
-            Progress::Covered => self,
-            Progress::Unclear { conversation, hint_hidden } => {
+    pub(crate) fn after(self, sign: TurnSign, at_ms: u64, started: bool) -> TurnTracker {
+        match sign {
+            TurnSign::Running => TurnTracker { may_be_running: true, ..TurnTracker::default() },
+            TurnSign::AnnouncedEnd => TurnTracker::default(),
+            TurnSign::Ended { conversation } => {
+                TurnTracker { conversation: Some(conversation), ..TurnTracker::default() }
+            }
+            TurnSign::Covered => self,
+            TurnSign::Unclear { conversation, hint_hidden } => {
                 let has_changed = started && self.conversation != Some(conversation);
                 let hint_was_gone = self.hint_gone_at.is_some_and(|at| at_ms.saturating_sub(at) >= HINT_GONE_MS);
-                Turn {
+                TurnTracker {
                     conversation: Some(conversation),
                     changed_at: if has_changed { Some(at_ms) } else { self.changed_at },
                     may_be_running: self.may_be_running && !hint_was_gone,

@@ -13,8 +13,9 @@
 use super::{Composer, Phase, Rules, dialog, is_turn_summary, offers_interrupt, starts_with_duration};
 use crate::{
     BlockedReason::{Auth, FirstRun, Other, Permission, Trust},
-    composer::{Field, Target},
+    composer::{Recipient, TextField},
     screen::Screen,
+    typing::Typing,
 };
 
 pub(super) static RULES: Rules = Rules {
@@ -42,6 +43,15 @@ pub(super) static RULES: Rules = Rules {
         (Permission, &["permission", "approve", " allow ", "auto mode"]),
         (FirstRun, &["welcome to", "get started", "theme"]),
     ],
+    typing: Typing {
+        // `@` lists files, `:` emoji and `/` commands. Enter after `\` adds a line.
+        enter_triggers: &['@', ':', '/', '\\'],
+        exit_words: &["exit", "quit", ":q", ":q!", ":wq", ":wq!"],
+        paste_labels: &["[Pastedtext#", "[...Truncatedtext#", "[Image#"],
+        list_pointer: '❯',
+        unknown_command: ("Unknown command: ", "\n"),
+        queue_key: None,
+    },
 };
 
 const SPINNER: [char; 7] = ['·', '✢', '✳', '✶', '✻', '✽', '*'];
@@ -71,7 +81,7 @@ fn ruled_composer(screen: &Screen<'_>) -> Option<Composer> {
     let composer = Composer::idle(field, row.saturating_sub(2));
 
     if let Some((row, _)) = footer.iter().find(|(_, line)| is_history_search(line)) {
-        return Some(composer.addressed_to(Target::HistorySearch, "history-search", *row));
+        return Some(composer.addressed_to(Recipient::HistorySearch, "history-search", *row));
     }
     // A custom status line can say anything. It lies above the mode's line, and counts only if the cursor is elsewhere.
     let mode = footer.iter().rposition(|(_, line)| names_mode(line)).filter(|_| composer.field.has_cursor(screen));
@@ -80,7 +90,7 @@ fn ruled_composer(screen: &Screen<'_>) -> Option<Composer> {
         return None;
     }
     if screen.cursor_col > 0 && is_in_footer_field(screen, &footer) {
-        return Some(composer.addressed_to(Target::Other, "cursor-elsewhere", screen.cursor_row));
+        return Some(composer.addressed_to(Recipient::Other, "cursor-elsewhere", screen.cursor_row));
     }
 
     let hint = footer[skipped..].iter().rfind(|(_, line)| offers_interrupt(line));
@@ -92,23 +102,23 @@ fn ruled_composer(screen: &Screen<'_>) -> Option<Composer> {
         composer
     };
     Some(match prompt {
-        '!' => composer.addressed_to(Target::Shell, "shell-mode", row),
-        '#' => composer.addressed_to(Target::Other, "memory-mode", row),
+        '!' => composer.addressed_to(Recipient::Shell, "shell-mode", row),
+        '#' => composer.addressed_to(Recipient::Other, "memory-mode", row),
         _ if is_subagent_view(screen, &composer.field, &footer) => {
-            composer.addressed_to(Target::Subagent, "subagent-view", row)
+            composer.addressed_to(Recipient::Subagent, "subagent-view", row)
         }
         _ => composer,
     })
 }
 
 /// The composer that the cursor is in. What lies under it, such as a multiplexer's status bar, does not matter.
-fn field_with_cursor(screen: &Screen<'_>) -> Option<Field> {
+fn field_with_cursor(screen: &Screen<'_>) -> Option<TextField> {
     let bottom = (screen.cursor_row + 1..screen.rows).find(|&row| matches!(screen.margin(row), '─' | '╰'))?;
     field_above(screen, bottom).filter(|field| field.has_cursor(screen))
 }
 
 /// The composer of the versions that hide the cursor and park it under what they draw.
-fn field_without_cursor(screen: &Screen<'_>) -> Option<Field> {
+fn field_without_cursor(screen: &Screen<'_>) -> Option<TextField> {
     let is_shown_elsewhere = screen.cursor_visible && !is_history_search(&screen.text(screen.cursor_row));
     if is_shown_elsewhere || screen.at(screen.cursor_row, screen.cursor_col) == '❯' {
         return None;
@@ -122,7 +132,7 @@ fn field_without_cursor(screen: &Screen<'_>) -> Option<Field> {
 }
 
 /// The composer whose lower edge is this row.
-fn field_above(screen: &Screen<'_>, bottom: u16) -> Option<Field> {
+fn field_above(screen: &Screen<'_>, bottom: u16) -> Option<TextField> {
     let end = screen.end(bottom)?;
     // A session's name can fill the upper rule, all but its last column.
     let is_upper_rule = |row| screen.end(row) == Some(end) && (screen.margin(row) == '─' || screen.at(row, end) == '─');
@@ -141,7 +151,7 @@ fn field_above(screen: &Screen<'_>, bottom: u16) -> Option<Field> {
         _ => return None,
     };
     let has_prompt = PROMPT.contains(&screen.at(row, cols.start - 2)) && screen.at(row, cols.start - 1) == ' ';
-    has_prompt.then_some(Field::new(row..bottom, cols))
+    has_prompt.then_some(TextField::new(row..bottom, cols))
 }
 
 /// Whether a row is in the margin only because a long line wrapped.
@@ -150,7 +160,7 @@ fn is_spilled_text(screen: &Screen<'_>, row: u16) -> bool {
 }
 
 /// The lines of the footer, without a multiplexer's bars.
-fn footer(screen: &Screen<'_>, field: &Field) -> Vec<(u16, String)> {
+fn footer(screen: &Screen<'_>, field: &TextField) -> Vec<(u16, String)> {
     let is_indented = |row| screen.margin(row) == ' ' || is_spilled_text(screen, row) && row + 1 < screen.rows;
     let rows = screen.footer(field.rows.end).take_while(|(row, _)| is_indented(*row));
     rows.filter(|(_, line)| !line.is_empty()).collect()
@@ -167,7 +177,7 @@ fn is_in_footer_field(screen: &Screen<'_>, footer: &[(u16, String)]) -> bool {
 }
 
 /// Whether the placeholder names a subagent, or the footer's list of agents has another than `main` selected.
-fn is_subagent_view(screen: &Screen<'_>, field: &Field, footer: &[(u16, String)]) -> bool {
+fn is_subagent_view(screen: &Screen<'_>, field: &TextField, footer: &[(u16, String)]) -> bool {
     let names_subagent = field.has_cursor_at_start(screen) && screen.text(field.rows.start).contains(" Message @");
     names_subagent || footer.iter().any(|(_, line)| line.trim_start_matches(['❯', ' ']).starts_with("◯ main"))
 }
@@ -190,7 +200,7 @@ fn plain_composer(screen: &Screen<'_>) -> Option<Composer> {
     let footer = footer.join(" ");
     let last = footer_row.saturating_sub(1);
     Some(if is_history_search(&footer) {
-        composer.addressed_to(Target::HistorySearch, "history-search", footer_row)
+        composer.addressed_to(Recipient::HistorySearch, "history-search", footer_row)
     } else if offers_interrupt(&footer) {
         composer.in_phase(Phase::Working, "interrupt-hint", footer_row)
     } else if is_spinner_label(&screen.text(last)) {
@@ -201,7 +211,7 @@ fn plain_composer(screen: &Screen<'_>) -> Option<Composer> {
 }
 
 /// The rows from `$` to the cursor. Unlike a shell's prompt, `$` has the cursor right after it, or two blanks and text.
-fn plain_field(screen: &Screen<'_>) -> Option<Field> {
+fn plain_field(screen: &Screen<'_>) -> Option<TextField> {
     let (cursor_row, cursor_col) = (screen.cursor_row, screen.cursor_col);
     let row = (1..=cursor_row).rfind(|&row| screen.margin(row) == PLAIN_PROMPT).filter(|_| screen.cursor_visible)?;
     let has_shape = match screen.end(row) {
@@ -213,11 +223,11 @@ fn plain_field(screen: &Screen<'_>) -> Option<Field> {
     let is_after_shell_prompt = cursor_row > row
         && screen.at(cursor_row, cursor_col.saturating_sub(1)) == ' '
         && matches!(screen.at(cursor_row, cursor_col.saturating_sub(2)), '$' | '#' | '%' | '>' | '❯');
-    let field = Field { wrap_col: 0, ..Field::new(row..cursor_row + 1, 3..screen.cols) };
+    let field = TextField { wrap_col: 0, ..TextField::new(row..cursor_row + 1, 3..screen.cols) };
     (has_shape && !has_dialog && !is_after_shell_prompt).then_some(field)
 }
 
-fn is_plain(screen: &Screen<'_>, field: &Field) -> bool {
+fn is_plain(screen: &Screen<'_>, field: &TextField) -> bool {
     screen.margin(field.rows.start) == PLAIN_PROMPT
 }
 
@@ -296,7 +306,7 @@ fn hides_hint(screen: &Screen<'_>, composer: &Composer) -> bool {
 }
 
 /// The list is above the composer on the alternate screen, and under it otherwise.
-fn completing(screen: &Screen<'_>, field: &Field) -> bool {
+fn completing(screen: &Screen<'_>, field: &TextField) -> bool {
     if is_plain(screen, field) {
         let count = screen.text(field.rows.end);
         return count.starts_with('[') && count.contains(" suggestion");

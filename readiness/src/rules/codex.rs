@@ -11,8 +11,9 @@
 use super::{Composer, Phase, Rules, dialog, is_turn_summary, offers_interrupt, starts_with_duration};
 use crate::{
     BlockedReason::{Auth, FirstRun, Other, Permission, Trust},
-    composer::{Field, Target, is_decoration},
+    composer::{Recipient, TextField, is_decoration},
     screen::Screen,
+    typing::Typing,
 };
 
 pub(super) static RULES: Rules = Rules {
@@ -39,6 +40,15 @@ pub(super) static RULES: Rules = Rules {
         (Permission, &["yes, proceed", "approve", " allow ", " grant "]),
         (FirstRun, &["welcome to"]),
     ],
+    typing: Typing {
+        // `@` lists files, `$` skills and `/` commands.
+        enter_triggers: &['@', '$', '/'],
+        exit_words: &[],
+        paste_labels: &["[PastedContent", "[Image#"],
+        list_pointer: '›',
+        unknown_command: ("Unrecognized command '", "'"),
+        queue_key: Some(("tab to queue", "\t")),
+    },
 };
 
 /// The left edge of the composer, and of dialogs, in early versions.
@@ -59,7 +69,7 @@ fn composer(screen: &Screen<'_>) -> Option<Composer> {
     let field = match screen.margin(marked) {
         // An earlier prompt has the same mark, but dim.
         '›' | '»' | '!' if !screen.is_dim(marked, 0) => {
-            Field::new(marked..draft_end(screen, marked), 2..screen.cols)
+            TextField::new(marked..draft_end(screen, marked), 2..screen.cols)
         }
         BAR => barred_field(screen, marked),
         _ => return None,
@@ -97,7 +107,7 @@ fn composer(screen: &Screen<'_>) -> Option<Composer> {
     };
     // Early versions keep `›` in shell mode, and run a draft that starts with `!`.
     let is_shell = screen.margin(row) == '!' || screen.at(row, composer.field.cols.start) == '!';
-    Some(if is_shell { composer.addressed_to(Target::Shell, "shell-mode", row) } else { composer })
+    Some(if is_shell { composer.addressed_to(Recipient::Shell, "shell-mode", row) } else { composer })
 }
 
 /// The mark in a row's first column.
@@ -123,15 +133,15 @@ fn is_history_search(screen: &Screen<'_>) -> bool {
 /// The composer above a history search, which shows the match.
 fn history_search(screen: &Screen<'_>) -> Option<Composer> {
     let row = (0..screen.cursor_row).rfind(|&row| matches!(screen.margin(row), '›' | '»' | '!'))?;
-    let composer = Composer::idle(Field::new(row..row + 1, 2..screen.cols), row);
-    Some(composer.addressed_to(Target::HistorySearch, "history-search", screen.cursor_row))
+    let composer = Composer::idle(TextField::new(row..row + 1, 2..screen.cols), row);
+    Some(composer.addressed_to(Recipient::HistorySearch, "history-search", screen.cursor_row))
 }
 
 /// The composer of early versions: the rows around this one that have a bar.
-fn barred_field(screen: &Screen<'_>, marked: u16) -> Field {
+fn barred_field(screen: &Screen<'_>, marked: u16) -> TextField {
     let start = (0..marked).rfind(|&row| screen.margin(row) != BAR).map_or(0, |above| above + 1);
     let end = (screen.cursor_row + 1..screen.rows).find(|&row| screen.margin(row) != BAR).unwrap_or(screen.rows);
-    Field::new(start..end, 1..screen.cols)
+    TextField::new(start..end, 1..screen.cols)
 }
 
 /// The row after a draft. It may go on under the cursor, as far as a rule or the blank row before the footer.
@@ -160,7 +170,7 @@ fn draft_end(screen: &Screen<'_>, first: u16) -> u16 {
 }
 
 /// The lines of the footer, without the composer's lower rule and a multiplexer's bars.
-fn footer(screen: &Screen<'_>, field: &Field) -> Vec<(u16, String)> {
+fn footer(screen: &Screen<'_>, field: &TextField) -> Vec<(u16, String)> {
     let above = if screen.margin(field.rows.end) == '─' { field.rows.end } else { field.rows.end - 1 };
     let is_early = screen.margin(field.rows.start) == BAR;
     let mut lines = Vec::new();
@@ -183,7 +193,7 @@ fn footer(screen: &Screen<'_>, field: &Field) -> Vec<(u16, String)> {
 }
 
 /// The list is above the composer, or in early versions in the footer's place.
-fn completing(screen: &Screen<'_>, field: &Field) -> bool {
+fn completing(screen: &Screen<'_>, field: &TextField) -> bool {
     let word = field.word_at_cursor(screen);
     if !word.starts_with(['/', '@', '$']) {
         return false;

@@ -13,12 +13,12 @@ pub(super) type Wording = &'static [(BlockedReason, &'static [&'static str])];
 const HINT_LINES: usize = 3;
 
 /// A line of a possible dialog.
-struct Line<'a> {
+struct DialogLine<'a> {
     text: &'a str,
     in_margin: bool,
 }
 
-impl Line<'_> {
+impl DialogLine<'_> {
     /// A pointer on an option. One in the margin with no number is an earlier prompt, or a shell's.
     fn is_pointer(&self) -> bool {
         is_selected_option(self.text)
@@ -50,7 +50,7 @@ pub(super) fn find(rules: &Rules, screen: &Screen<'_>) -> Option<Status> {
         ("hidden-cursor", Some(lines.last()?))
     } else if let Some(row) = (rules.panel)(screen).filter(|_| hidden) {
         let title = screen.text(row + 1);
-        let title = Line { text: &title, in_margin: false };
+        let title = DialogLine { text: &title, in_margin: false };
         return Some(blocked(named.unwrap_or(BlockedReason::Other), "panel", Some(&title)));
     } else {
         return None;
@@ -67,11 +67,11 @@ pub(super) fn by_wording(rules: &Rules, screen: &Screen<'_>) -> Option<Status> {
     Some(blocked(reason, "wording", lines.last()))
 }
 
-fn blocked(reason: BlockedReason, rule: &str, line: Option<&Line<'_>>) -> Status {
+fn blocked(reason: BlockedReason, rule: &str, line: Option<&DialogLine<'_>>) -> Status {
     Status { reason: Some(reason), ..Status::new(State::Blocked, rule, line.map(|line| excerpt(line.text))) }
 }
 
-fn last_lines<'a>(lines: &'a [Line<'a>]) -> &'a [Line<'a>] {
+fn last_lines<'a>(lines: &'a [DialogLine<'a>]) -> &'a [DialogLine<'a>] {
     &lines[lines.len().saturating_sub(HINT_LINES)..]
 }
 
@@ -81,11 +81,11 @@ pub(super) fn takes_keys(line: &str) -> bool {
 }
 
 /// The lines at the foot of the screen that could be a dialog's. The conversation above them may quote anything.
-fn foot<'a>(rules: &Rules, screen: &Screen<'_>, rows: &'a [String]) -> Vec<Line<'a>> {
+fn foot<'a>(rules: &Rules, screen: &Screen<'_>, rows: &'a [String]) -> Vec<DialogLine<'a>> {
     let mut lines = Vec::new();
     let mut has_pointer = false;
     for (row, text) in (0..screen.rows).zip(rows).rev() {
-        let line = Line { text: trimmed(text), in_margin: !text.starts_with([' ', '│']) };
+        let line = DialogLine { text: trimmed(text), in_margin: !text.starts_with([' ', '│']) };
         if line.text.is_empty() {
             continue;
         }
@@ -131,14 +131,14 @@ fn is_key_hint(line: &str) -> bool {
     false
 }
 
-fn name(wording: Wording, lines: &[Line<'_>]) -> Option<BlockedReason> {
+fn name(wording: Wording, lines: &[DialogLine<'_>]) -> Option<BlockedReason> {
     let text = words(lines);
     wording.iter().find(|(_, phrases)| phrases.iter().any(|phrase| text.contains(phrase))).map(|(reason, _)| *reason)
 }
 
 /// The lines as lower-case words with one space around each, so that wrapping changes nothing. Paths are left out:
 /// a folder may have any name.
-fn words(lines: &[Line<'_>]) -> String {
+fn words(lines: &[DialogLine<'_>]) -> String {
     let is_path = |word: &str| word.bytes().any(|byte| matches!(byte, b'/' | b'\\'));
     let mut text = String::from(" ");
     for word in lines.iter().flat_map(|line| line.text.split_ascii_whitespace()).filter(|word| !is_path(word)) {

@@ -1,6 +1,6 @@
 //! From a screen to a verdict. Shape decides the state; wording only names a dialog's reason.
 //!
-//! Each agent has one file of rules. This one holds what they share.
+//! Each agent has one module, which [`Rules::of`] selects. This module holds what they share.
 
 mod claude_code;
 mod codex;
@@ -12,9 +12,10 @@ use threadline_core::Agent;
 
 use crate::{
     BlockedReason, State, Status,
-    composer::{ComposerView, Field, Target},
+    composer::{ComposerView, Recipient, TextField},
     screen::Screen,
-    turn::Progress,
+    turn::TurnSign,
+    typing::Typing,
 };
 
 /// The longest screen line given as evidence.
@@ -22,12 +23,12 @@ const MAX_EVIDENCE_CHARS: usize = 200;
 /// How many lines at the end of the conversation are compared to see whether it has grown.
 const COMPARED_LINES: usize = 6;
 
-/// How to read one agent's screen.
+/// How to read one agent's screen, and how to type into it.
 pub(crate) struct Rules {
     /// Finds a composer that has the keyboard, and says what it shows.
     composer: fn(&Screen<'_>) -> Option<Composer>,
     /// Whether a list of completions is open for the word at the cursor.
-    completing: fn(&Screen<'_>, &Field) -> bool,
+    completing: fn(&Screen<'_>, &TextField) -> bool,
     /// Whether the screen shows that no turn is running, as opposed to not showing that one is.
     shows_rest: fn(&Screen<'_>, &Composer) -> bool,
     /// Whether the footer could not show its interrupt hint, even if a turn were running.
@@ -44,32 +45,40 @@ pub(crate) struct Rules {
     pub(crate) hides_cursor_once: bool,
     /// Phrases that name a dialog's reason.
     wording: dialog::Wording,
+    pub(crate) typing: Typing,
 }
 
 /// A composer that has the keyboard.
 #[derive(Clone, Debug)]
 pub(crate) struct Composer {
     pub(crate) phase: Phase,
-    pub(crate) target: Target,
+    pub(crate) recipient: Recipient,
     /// The rule that decided, and the row that it matched.
     rule: &'static str,
     row: u16,
-    field: Field,
+    field: TextField,
     /// The conversation ends above this row.
     top: u16,
 }
 
 impl Composer {
-    fn idle(field: Field, top: u16) -> Composer {
-        Composer { phase: Phase::Idle, target: Target::MainAgent, rule: "composer", row: field.rows.start, field, top }
+    fn idle(field: TextField, top: u16) -> Composer {
+        Composer {
+            phase: Phase::Idle,
+            recipient: Recipient::MainAgent,
+            rule: "composer",
+            row: field.rows.start,
+            field,
+            top,
+        }
     }
 
     fn in_phase(self, phase: Phase, rule: &'static str, row: u16) -> Composer {
         Composer { phase, rule, row, ..self }
     }
 
-    fn addressed_to(self, target: Target, rule: &'static str, row: u16) -> Composer {
-        Composer { target, rule, row, ..self }
+    fn addressed_to(self, recipient: Recipient, rule: &'static str, row: u16) -> Composer {
+        Composer { recipient, rule, row, ..self }
     }
 }
 
@@ -97,7 +106,7 @@ impl Rules {
         let composer = (self.composer)(screen).filter(|_| screen.announced.blocked().is_none())?;
         Some(match (composer.phase, screen.announced.working()) {
             _ if screen.released => Composer { phase: Phase::Released, ..composer },
-            _ if composer.target != Target::MainAgent => composer,
+            _ if composer.recipient != Recipient::MainAgent => composer,
             (Phase::Unconfirmed, _) if !started => composer,
             (Phase::Unconfirmed | Phase::Idle, Some(rule)) => Composer { phase: Phase::Working, rule, ..composer },
             (Phase::Unconfirmed, None) => Composer { phase: Phase::Idle, ..composer },
@@ -107,24 +116,24 @@ impl Rules {
 
     /// The composer with what it holds, if there is one.
     pub(crate) fn view(&self, screen: &Screen<'_>, started: bool) -> Option<ComposerView> {
-        let Composer { phase, target, field, .. } = self.composer(screen, started)?;
+        let Composer { phase, recipient, field, .. } = self.composer(screen, started)?;
         let text = self.draft(screen, &field);
         let completing = !text.is_empty() && (self.completing)(screen, &field);
-        Some(ComposerView { phase, text, completing, target })
+        Some(ComposerView { phase, text, completing, recipient })
     }
 
     /// What the screen shows of the turn behind this composer.
-    pub(crate) fn progress(&self, screen: &Screen<'_>, composer: &Composer) -> Progress {
-        match (composer.phase, composer.target) {
-            (Phase::Working, _) => return Progress::Running,
-            (Phase::Idle, Target::MainAgent) => {}
-            _ => return Progress::Covered,
+    pub(crate) fn turn_sign(&self, screen: &Screen<'_>, composer: &Composer) -> TurnSign {
+        match (composer.phase, composer.recipient) {
+            (Phase::Working, _) => return TurnSign::Running,
+            (Phase::Idle, Recipient::MainAgent) => {}
+            _ => return TurnSign::Covered,
         }
         if screen.announced.is_reliable {
-            return Progress::AnnouncedEnd;
+            return TurnSign::AnnouncedEnd;
         }
         if (self.completing)(screen, &composer.field) {
-            return Progress::Covered;
+            return TurnSign::Covered;
         }
         let mut hasher = DefaultHasher::new();
         let lines = (0..composer.top).rev().map(|row| screen.text(row)).filter(|line| !line.is_empty());
@@ -133,15 +142,15 @@ impl Rules {
         }
         let conversation = hasher.finish();
         if (self.shows_rest)(screen, composer) {
-            return Progress::Ended { conversation };
+            return TurnSign::Ended { conversation };
         }
-        Progress::Unclear { conversation, hint_hidden: (self.hides_hint)(screen, composer) }
+        TurnSign::Unclear { conversation, hint_hidden: (self.hides_hint)(screen, composer) }
     }
 
     /// Whether the screen would look the same if a turn were running, because the interrupt hint is hidden.
     pub(crate) fn may_hide_work(&self, screen: &Screen<'_>) -> bool {
-        let progress = self.composer(screen, false).map(|composer| self.progress(screen, &composer));
-        matches!(progress, Some(Progress::Unclear { hint_hidden: true, .. }))
+        let sign = self.composer(screen, false).map(|composer| self.turn_sign(screen, &composer));
+        matches!(sign, Some(TurnSign::Unclear { hint_hidden: true, .. }))
     }
 
     /// The status that the screen shows, before any timer. `None` when it is not recognised.
@@ -159,13 +168,13 @@ impl Rules {
 
     /// The status that a composer shows, before any timer. `None` when the agent has left it behind.
     pub(crate) fn judge_composer(&self, screen: &Screen<'_>, composer: &Composer) -> Option<Status> {
-        let state = match (composer.phase, composer.target) {
+        let state = match (composer.phase, composer.recipient) {
             (Phase::Released, _) => return None,
-            (_, Target::HistorySearch | Target::Subagent | Target::Other) => State::Blocked,
+            (_, Recipient::HistorySearch | Recipient::Subagent | Recipient::Other) => State::Blocked,
             (Phase::Loading | Phase::Unconfirmed, _) => State::Starting,
             (Phase::Working, _) => State::Busy,
-            (Phase::Idle, Target::Shell) => State::Unknown,
-            (Phase::Idle, Target::MainAgent) => State::Ready,
+            (Phase::Idle, Recipient::Shell) => State::Unknown,
+            (Phase::Idle, Recipient::MainAgent) => State::Ready,
         };
         let mut status = Status::new(state, composer.rule, Some(excerpt(&screen.text(composer.row))));
         status.reason = (state == State::Blocked).then_some(BlockedReason::Other);
@@ -173,7 +182,7 @@ impl Rules {
         Some(status)
     }
 
-    fn draft(&self, screen: &Screen<'_>, field: &Field) -> String {
+    fn draft(&self, screen: &Screen<'_>, field: &TextField) -> String {
         let text = field.text(screen);
         let could_be_placeholder = field.has_cursor_at_start(screen) || !field.has_cursor(screen);
         if could_be_placeholder && (self.is_placeholder)(&text) { String::new() } else { text }

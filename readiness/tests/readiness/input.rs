@@ -90,8 +90,7 @@ fn a_prompt_is_one_paste_and_then_enter() {
         ("a\x03\x7f\0\u{9b}201~", "a201~"),
         ("see @README.md", "see @README.md "),
         ("5 $", "5 $ "),
-        ("an :id", "an :id "),
-        ("C:\\", "C:\\ "),
+        ("an :id", "an :id"),
         ("@a b", "@a b"),
     ];
     for (text, pasted) in cases {
@@ -99,6 +98,19 @@ fn a_prompt_is_one_paste_and_then_enter() {
         session.submit(text, &[&codex(pasted), &working("")]).unwrap();
         assert_eq!(session.writes, [&paste(pasted), ENTER]);
     }
+}
+
+#[test]
+fn only_the_running_agents_typing_rules_apply() {
+    for (text, pasted) in [("an :id", "an :id "), ("C:\\", "C:\\ "), ("5 $", "5 $")] {
+        let mut session = Session::new(ClaudeCode, &claude(""));
+        session.submit(text, &[&claude(pasted), &claude("")]).unwrap();
+        assert_eq!(session.writes, [&paste(pasted), ENTER]);
+    }
+    for text in [" exit\n", ":q"] {
+        Session::new(ClaudeCode, &claude("")).fail(text, &[], Code::UnsafePrompt);
+    }
+    Session::new(Codex, CODEX_IDLE).submit("exit", &[&codex("exit"), &working("")]).unwrap();
 }
 
 #[test]
@@ -116,7 +128,7 @@ fn a_long_paste_gets_its_space_only_if_it_is_shown_as_text() {
 #[test]
 fn text_that_is_no_prompt_is_refused_before_anything_is_typed() {
     let mut session = Session::new(Codex, CODEX_IDLE);
-    for text in ["!ls", "![a](b.png)", " \n!ls", "\u{200b}!ls", "\x03!ls", " exit\n", ":q"] {
+    for text in ["!ls", "![a](b.png)", " \n!ls", "\u{200b}!ls", "\x03!ls"] {
         session.fail(text, &[], Code::UnsafePrompt);
         assert!(session.writes.is_empty());
     }
@@ -244,8 +256,7 @@ fn the_screen_after_enter_decides_the_outcome() {
         ("/model", CODEX_TRUST.to_owned(), None),
         ("/exit", "exit".to_owned(), None),
         ("/no", format!("• Unrecognized command '/no'.\n\n{}", codex("/no ")), Some(Code::NotDelivered)),
-        ("/no", format!("∷ Unknown command: /no\n\n{CODEX_IDLE}"), Some(Code::NotDelivered)),
-        ("/new", format!("∷ Unknown command: /newt\n\n{CODEX_IDLE}"), None),
+        ("/new", format!("• Unrecognized command '/newt'.\n\n{CODEX_IDLE}"), None),
     ];
     for (text, picture, code) in cases {
         let pasted = codex(&format!("{text} "));
@@ -255,6 +266,12 @@ fn the_screen_after_enter_decides_the_outcome() {
         let outcome = Session::new(Codex, CODEX_IDLE).submit(text, &answers);
         assert_eq!(outcome.err().map(|error| error.code()), code, "{picture}");
     }
+    let rejected = format!("∷ Unknown command: /no\n\n{}", claude(""));
+    Session::new(ClaudeCode, &claude("")).fail(
+        "/no",
+        &[&claude("/no"), &claude("/no "), &rejected],
+        Code::NotDelivered,
+    );
 }
 
 #[test]

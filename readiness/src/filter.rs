@@ -1,6 +1,6 @@
 //! Decides which bytes reach the emulator, and when.
 //!
-//! The sieve holds a synchronized frame back until it ends, so the emulator always shows a finished one. It drops
+//! The filter holds a synchronized frame back until it ends, so the emulator always shows a finished one. It drops
 //! colours and all styles but dim, which no rule reads and which are over a quarter of the output, and it bounds the
 //! sequences that would cost the emulator unbounded memory or time. What it lets through does not depend on how the
 //! input was split.
@@ -20,7 +20,7 @@ const MAX_REPEAT: &[u8] = b"\x1b[999b";
 
 /// Where in the escape-sequence grammar the last byte left off.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Within {
+enum ParseState {
     #[default]
     Text,
     Escape,
@@ -39,9 +39,9 @@ pub(crate) struct OpenFrame {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Sieve {
+pub(crate) struct OutputFilter {
     held: Vec<u8>,
-    within: Within,
+    state: ParseState,
     /// Where the unfinished sequence starts in the held bytes.
     sequence: usize,
     frame: Option<OpenFrame>,
@@ -51,7 +51,7 @@ pub(crate) struct Sieve {
     dim: bool,
 }
 
-impl Sieve {
+impl OutputFilter {
     pub(crate) fn open_frame(&self) -> Option<OpenFrame> {
         self.frame
     }
@@ -71,12 +71,12 @@ impl Sieve {
         self.frame = None;
     }
 
-    /// Takes output in. Call [`Sieve::release`] between pieces to keep memory bounded.
+    /// Takes output in. Call [`OutputFilter::release`] between pieces to keep memory bounded.
     pub(crate) fn push(&mut self, mut bytes: &[u8], at_ms: u64) {
         while !bytes.is_empty() {
             let (run, rest) = bytes.split_at(self.run_length(bytes));
-            let room = match self.within {
-                Within::Text => run.len(),
+            let room = match self.state {
+                ParseState::Text => run.len(),
                 _ => MAX_SEQUENCE_BYTES.saturating_sub(self.held.len() - self.sequence),
             };
             self.held.extend_from_slice(&run[..run.len().min(room)]);
@@ -89,9 +89,9 @@ impl Sieve {
 
     /// Hands over everything up to the first unfinished frame, sequence or character.
     pub(crate) fn release(&mut self, render: impl FnOnce(&[u8])) {
-        let end = match (self.frame, self.within) {
+        let end = match (self.frame, self.state) {
             (Some(frame), _) if !frame.spilled => frame.start,
-            (_, Within::Text) => self.held.len(),
+            (_, ParseState::Text) => self.held.len(),
             _ => self.sequence,
         };
         let end = end - unfinished_character(&self.held[..end]);
@@ -106,47 +106,47 @@ impl Sieve {
 
     /// How many of these bytes only lengthen the current text or sequence.
     fn run_length(&self, bytes: &[u8]) -> usize {
-        let end = match self.within {
-            Within::Text => bytes.iter().position(|&byte| byte == ESC),
-            Within::Escape => Some(0),
-            Within::Control => bytes.iter().position(|byte| !(b' '..=b'?').contains(byte)),
-            Within::String => bytes.iter().position(|byte| matches!(*byte, BEL | CAN | SUB | ESC)),
+        let end = match self.state {
+            ParseState::Text => bytes.iter().position(|&byte| byte == ESC),
+            ParseState::Escape => Some(0),
+            ParseState::Control => bytes.iter().position(|byte| !(b' '..=b'?').contains(byte)),
+            ParseState::String => bytes.iter().position(|byte| matches!(*byte, BEL | CAN | SUB | ESC)),
         };
         end.unwrap_or(bytes.len())
     }
 
     /// Handles the byte that ends a run.
     fn step(&mut self, byte: u8, at_ms: u64) {
-        match (self.within, byte) {
-            (Within::String, _) => {
+        match (self.state, byte) {
+            (ParseState::String, _) => {
                 self.held.extend_from_slice(b"\x1b\\");
-                self.within = Within::Text;
+                self.state = ParseState::Text;
             }
-            (Within::Text, _) => {}
+            (ParseState::Text, _) => {}
             (_, CAN | SUB | ESC) => {
                 self.held.truncate(self.sequence);
-                self.within = Within::Text;
+                self.state = ParseState::Text;
             }
             (_, ..b' ' | DEL..) => {}
-            (Within::Escape, _) => {
+            (ParseState::Escape, _) => {
                 self.held.push(byte);
-                self.within = match byte {
-                    b'[' => Within::Control,
-                    b']' | b'P' | b'X' | b'^' | b'_' => Within::String,
-                    _ => Within::Text,
+                self.state = match byte {
+                    b'[' => ParseState::Control,
+                    b']' | b'P' | b'X' | b'^' | b'_' => ParseState::String,
+                    _ => ParseState::Text,
                 };
             }
-            (Within::Control, _) => self.end_control(byte, at_ms),
+            (ParseState::Control, _) => self.end_control(byte, at_ms),
         }
         if byte == ESC {
             self.sequence = self.held.len();
             self.held.push(ESC);
-            self.within = Within::Escape;
+            self.state = ParseState::Escape;
         }
     }
 
     fn end_control(&mut self, last: u8, at_ms: u64) {
-        self.within = Within::Text;
+        self.state = ParseState::Text;
         let sequence = &self.held[self.sequence..];
         if sequence.len() >= MAX_SEQUENCE_BYTES {
             self.held.truncate(self.sequence);
@@ -246,13 +246,13 @@ mod tests {
     fn endless_input_is_not_held() {
         let piece = [b'1'; 64 << 10];
         for (opening, most) in [("\x1b]0;", MAX_SEQUENCE_BYTES), ("\x1b[", MAX_SEQUENCE_BYTES), ("\x1b[?2026h", 0)] {
-            let mut sieve = Sieve::default();
-            sieve.push(opening.as_bytes(), 0);
+            let mut filter = OutputFilter::default();
+            filter.push(opening.as_bytes(), 0);
             for _ in 0..=MAX_FRAME_BYTES / piece.len() {
-                sieve.push(&piece, 0);
-                sieve.release(|_| {});
+                filter.push(&piece, 0);
+                filter.release(|_| {});
             }
-            assert!(sieve.held.len() <= most, "{opening:?} holds {}", sieve.held.len());
+            assert!(filter.held.len() <= most, "{opening:?} holds {}", filter.held.len());
         }
     }
 }
