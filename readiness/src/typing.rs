@@ -51,11 +51,14 @@ impl Typing {
     ///
     /// Claude Code keeps the list open after a space if the name is not whole, so `/clea ` would run `/clear`.
     pub(crate) fn first_listed_command<'a>(&self, before: &str, screen: &'a str) -> Option<&'a str> {
-        let new_lines = screen.lines().filter(|line| !before.lines().any(|old| old == *line));
-        // An entry is a name and its description.
-        let mut entries =
-            new_lines.filter_map(|line| line.trim_start_matches([self.list_pointer, ' ']).split_once("  "));
-        entries.find_map(|(name, _)| command(name))
+        let mut new_lines = screen.lines().filter(|line| !before.lines().any(|old| old == *line));
+        new_lines.find_map(|line| self.listed_command(line))
+    }
+
+    /// The command that a line names, if the line is an entry of a list: a name, two blanks and a description.
+    pub(crate) fn listed_command<'a>(&self, line: &'a str) -> Option<&'a str> {
+        let (name, _) = line.trim_start_matches([self.list_pointer, ' ']).split_once("  ")?;
+        command(name)
     }
 
     /// Whether a screen says that the agent does not know `command`.

@@ -15,7 +15,7 @@ use crate::{
     BlockedReason::{Auth, FirstRun, Other, Permission, Trust},
     composer::{Recipient, TextField},
     screen::Screen,
-    typing::Typing,
+    typing::{self, Typing},
 };
 
 pub(super) static RULES: Rules = Rules {
@@ -24,6 +24,7 @@ pub(super) static RULES: Rules = Rules {
     shows_rest,
     hides_hint,
     is_placeholder: |text| ["Try \"", "Press up to edit", "Message @"].iter().any(|start| text.starts_with(start)),
+    hint_start,
     panel,
     bounds_dialog: |screen, row| matches!(screen.margin(row), '─' | '▔' | '╭' | '●' | '⏺' | '>' | '❯'),
     hidden_cursor_blocks: false,
@@ -305,6 +306,15 @@ fn hides_hint(screen: &Screen<'_>, composer: &Composer) -> bool {
     is_crowded || !RULES.draft(screen, &composer.field).is_empty()
 }
 
+/// A command's whole name is followed by two blanks and a grey hint, as in `/model  [model]`, with the cursor before it.
+fn hint_start(screen: &Screen<'_>, field: &TextField, text: &str) -> Option<usize> {
+    let name = typing::command(text)?;
+    let hint = text.strip_prefix(name)?.strip_prefix("  ")?;
+    let cursor = usize::from(screen.cursor_col.checked_sub(field.cols.start)?);
+    let is_cursor_between = screen.cursor_row == field.rows.start && (name.len()..=name.len() + 1).contains(&cursor);
+    (is_cursor_between && hint.starts_with(['[', '<'])).then_some(name.len())
+}
+
 /// The list is above the composer on the alternate screen, and under it otherwise.
 fn completing(screen: &Screen<'_>, field: &TextField) -> bool {
     if is_plain(screen, field) {
@@ -312,14 +322,18 @@ fn completing(screen: &Screen<'_>, field: &TextField) -> bool {
         return count.starts_with('[') && count.contains(" suggestion");
     }
     let word = field.word_at_cursor(screen);
-    if !word.starts_with(['/', '@', ':']) {
+    // The list of commands stays open after a space if the name is not whole.
+    let is_after_command = word.is_empty()
+        && screen.at(field.rows.start, field.cols.start) == '/'
+        && typing::bare_command(&field.text(screen)).is_some();
+    if !word.starts_with(['/', '@', ':']) && !is_after_command {
         return false;
     }
     let is_entry = |line: &str| match word.chars().next() {
         Some('/') => line.trim_start_matches(['❯', ' ']).starts_with('/'),
         Some('@') => line.starts_with(['❯', '+', '*', '◇']),
         Some(':') => line.split(' ').any(|name| name.len() > 2 && name.starts_with(':') && name.ends_with(':')),
-        _ => false,
+        _ => RULES.typing.listed_command(line).is_some(),
     };
     let above = (0..field.rows.start - 1).rev().take(LIST_ROWS);
     let mut above = above.take_while(|&row| screen.margin(row) == ' ' && !screen.is_blank(row));

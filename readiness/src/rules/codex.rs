@@ -22,6 +22,7 @@ pub(super) static RULES: Rules = Rules {
     shows_rest,
     hides_hint: |_, _| false,
     is_placeholder: |text| text == "Ask Codex to do anything",
+    hint_start: |_, _, _| None,
     panel: |_| None,
     bounds_dialog: |screen, row| {
         let above_early_dialog = screen.margin(row) != BAR && screen.margin(row + 1) == BAR;
@@ -264,8 +265,11 @@ fn status_line(screen: &Screen<'_>, composer: u16, is_ruled: bool) -> Option<u16
         let first = (0..=2).map(|col| (col, screen.at(row, col))).find(|&(_, c)| c != ' ' && !is_decoration(c));
         match first {
             Some((_, '↳')) => has_message = true,
-            Some((col, _)) if col <= indent => {
-                if is_status_line(&screen.text(row)) {
+            // A status line is never above a turn's summary.
+            Some((2, 'W')) if screen.text(row).starts_with("Worked for ") => return None,
+            Some((col, mark)) if col <= indent => {
+                // `›` starts a person's earlier prompt, which can say anything.
+                if mark != '›' && is_status_line(&screen.text(row)) {
                     return Some(row);
                 }
                 if !has_message {

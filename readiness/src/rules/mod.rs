@@ -35,6 +35,8 @@ pub(crate) struct Rules {
     hides_hint: fn(&Screen<'_>, &Composer) -> bool,
     /// Whether a line in a field is the agent's placeholder, for terminals that cannot show it dim.
     is_placeholder: fn(&str) -> bool,
+    /// Where, in a field's text, a hint starts that the agent has drawn after the draft without making it dim.
+    hint_start: fn(&Screen<'_>, &TextField, &str) -> Option<usize>,
     /// The first row of a panel that has taken the composer's place.
     panel: fn(&Screen<'_>) -> Option<u16>,
     /// Whether a row belongs to the conversation or opens a dialog, so that a dialog's text cannot start above it.
@@ -183,7 +185,10 @@ impl Rules {
     }
 
     fn draft(&self, screen: &Screen<'_>, field: &TextField) -> String {
-        let text = field.text(screen);
+        let mut text = field.text(screen);
+        if let Some(start) = (self.hint_start)(screen, field, &text) {
+            text.truncate(start);
+        }
         let could_be_placeholder = field.has_cursor_at_start(screen) || !field.has_cursor(screen);
         if could_be_placeholder && (self.is_placeholder)(&text) { String::new() } else { text }
     }
