@@ -3,6 +3,7 @@
 //! - A [`Launcher`] prepares a [`Launch`], which holds the conversation's lease while the host runs its [`Plan`].
 //! - The same launcher lists and resolves [`Attempt`]s, gives a [`Diagnosis`] and makes a [`Repair`].
 //! - [`Plan::new`] only builds a command line, for a host that does the rest itself.
+//! - [`HostAction`] says which of a host's actions are allowed.
 //!
 //! The host spawns the agent. This crate starts a program only to ask for its version.
 //!
@@ -19,6 +20,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod action;
 mod activity;
 mod admission;
 mod agents;
@@ -42,6 +44,7 @@ mod store_variables;
 mod studio;
 mod sweep;
 
+pub use action::{DeploymentState, HostAction, HostFacts};
 pub use activity::{Activity, ActivityQuery};
 pub use attempt::{Attempt, AttemptOutcome, AttemptState, Owner};
 pub use doctor::{Diagnosis, DoctorReport, DoctorRequest, ProgramCheck, ReportedFinding, ReportedStore};

@@ -6,7 +6,6 @@
 //!
 //! - [`judge_tail`] is a cautious judgement for hosts that keep only the end of the output.
 //! - [`replay()`] lists the changes of state in a recording.
-//! - [`HostAction`] says which of a host's actions are allowed.
 //!
 //! ```
 //! use threadline_core::Agent;
@@ -27,7 +26,6 @@
 //! # Ok::<(), threadline_core::Error>(())
 //! ```
 
-mod action;
 mod composer;
 mod filter;
 mod input;
@@ -42,7 +40,6 @@ mod terminal;
 mod turn;
 mod typing;
 
-pub use action::{DeploymentState, HostAction, HostFacts};
 pub use input::{DraftPolicy, InputWrite, SubmitOptions};
 pub use readiness::{HostSignal, Readiness};
 pub use replay::{EvidenceChange, Replay, StateChange, replay};

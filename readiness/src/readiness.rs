@@ -7,7 +7,7 @@ use crate::{
     State, Status,
     composer::{ComposerView, Recipient},
     rules::{Phase, Rules},
-    status::{not_ready, require_ready},
+    status::not_ready,
     submit::Submission,
     terminal::Terminal,
     turn::{TurnSign, TurnTracker},
@@ -126,7 +126,7 @@ impl Readiness {
             return Err(not_ready("it has exited", "Start or resume a conversation.").into());
         }
         let status = self.status(at_ms);
-        require_ready(status.state, status.reason)?;
+        status.state.require_ready(status.reason)?;
         Ok(status)
     }
 

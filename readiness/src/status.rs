@@ -80,16 +80,22 @@ impl Status {
     }
 }
 
-/// Refuses typing in any state but `ready`.
-pub(crate) fn require_ready(state: State, reason: Option<BlockedReason>) -> Result<(), Finding> {
-    let remedy = match state {
-        State::Ready => return Ok(()),
-        State::Starting | State::Busy => "Wait until the state is `ready`.",
-        State::Blocked => "Answer the dialog in the terminal.",
-        State::Unknown => "Look at the terminal: the agent may have exited.",
-    };
-    let reason = reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
-    Err(not_ready(&format!("its state is {state}{reason}"), remedy))
+impl State {
+    /// Refuses typing in any state but `ready`.
+    ///
+    /// # Errors
+    ///
+    /// `not-ready`, with this state and `reason`.
+    pub fn require_ready(self, reason: Option<BlockedReason>) -> Result<(), Finding> {
+        let remedy = match self {
+            State::Ready => return Ok(()),
+            State::Starting | State::Busy => "Wait until the state is `ready`.",
+            State::Blocked => "Answer the dialog in the terminal.",
+            State::Unknown => "Look at the terminal: the agent may have exited.",
+        };
+        let reason = reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
+        Err(not_ready(&format!("its state is {self}{reason}"), remedy))
+    }
 }
 
 pub(crate) fn not_ready(why: &str, remedy: &str) -> Finding {

@@ -14,10 +14,10 @@ use crate::{
     audit::{AuditRequest, GroupBy, SearchOptions},
     context_file::{CanvasPage, ContextSpec, Workspace},
     launch::{
-        ActivityQuery, AgentOptions, AttemptOutcome, DoctorRequest, Launch, LaunchRequest, Launcher, Plan, PlanRequest,
-        ProgramCheck, RepairRequest, ResolveRequest,
+        ActivityQuery, AgentOptions, AttemptOutcome, DoctorRequest, HostAction, HostFacts, Launch, LaunchRequest,
+        Launcher, Plan, PlanRequest, ProgramCheck, RepairRequest, ResolveRequest,
     },
-    readiness::{HostAction, HostFacts, HostSignal, Readiness, SubmitOptions, judge_tail},
+    readiness::{HostSignal, Readiness, SubmitOptions, judge_tail},
 };
 
 /// Defines, for each table, a function that parses a call's arguments, evaluates its expression and renders the result.

@@ -21,14 +21,14 @@ macro_rules! definitions {
 /// The schema of every record and, if `with_options`, of the options that only TypeScript needs types for.
 pub fn schema(with_options: bool) -> Value {
     let mut all: Map<String, Value> = definitions! { SchemaSettings::draft07();
-        crate::RegistryRow, context_file::ContextSpec, launch::AgentOptions, readiness::HostAction,
-        readiness::HostSignal, readiness::DeploymentState, readiness::DraftPolicy, audit::GroupBy,
+        crate::RegistryRow, context_file::ContextSpec, launch::AgentOptions, launch::HostAction,
+        readiness::HostSignal, launch::DeploymentState, readiness::DraftPolicy, audit::GroupBy,
     };
     if with_options {
         all.extend(definitions! { SchemaSettings::draft07();
             crate::StoreOptions, crate::Query, Lookup, VerifyOptions, BriefRequest, context_file::CanvasPage,
             launch::LaunchRequest, launch::PlanRequest, launch::ActivityQuery, launch::ResolveRequest,
-            launch::DoctorRequest, launch::RepairRequest, readiness::HostFacts, audit::AuditOptions,
+            launch::DoctorRequest, launch::RepairRequest, launch::HostFacts, audit::AuditOptions,
             audit::SearchOptions, audit::AuditRequest, readiness::SubmitOptions,
         });
     } else {

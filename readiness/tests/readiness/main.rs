@@ -1,6 +1,5 @@
 //! The crate through its public interface.
 
-mod actions;
 mod bad_input;
 mod casts;
 mod chunking;

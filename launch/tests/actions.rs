@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use threadline_core::Code::{self, ActionUnavailable, NotReady, SignInRequired};
-use threadline_readiness::{
+use threadline_launch::{
     HostAction::{self, Deploy, LocalRun, ProdRun, Type},
     HostFacts,
 };

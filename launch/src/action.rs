@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use threadline_core::{Code, Finding};
-
-use crate::{BlockedReason, State, status::require_ready};
+use threadline_readiness::{BlockedReason, State};
 
 /// Something that a host such as Agent Studio offers to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -70,7 +69,8 @@ impl HostAction {
     ///
     /// ```
     /// use threadline_core::Code;
-    /// use threadline_readiness::{HostAction, HostFacts, State};
+    /// use threadline_launch::{HostAction, HostFacts};
+    /// use threadline_readiness::State;
     ///
     /// let state = Some(State::Busy);
     /// let facts = HostFacts { signed_in: true, state, has_source_directory: true, ..HostFacts::default() };
@@ -83,7 +83,7 @@ impl HostAction {
         }
         let (problem, remedy) = match self {
             HostAction::Type => match facts.state {
-                Some(state) => return require_ready(state, facts.reason),
+                Some(state) => return state.require_ready(facts.reason),
                 None => ("there is no live terminal", "Start or resume a conversation."),
             },
             HostAction::LocalRun if !facts.has_source_directory => ("there is no source directory", "Open one."),
