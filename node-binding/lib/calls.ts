@@ -44,6 +44,7 @@ export interface Calls {
   status: { args: [at_ms: number]; result: records.Status };
   requireReady: { args: [at_ms: number]; result: records.Status };
   submit: { args: [text: string, options: records.SubmitOptions, at_ms: number]; result: records.InputWrite };
+  cancelSubmit: { args: []; result: boolean };
   draftText: { args: []; result: string | null };
   exitTail: { args: []; result: string | null };
 }

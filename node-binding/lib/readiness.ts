@@ -59,6 +59,11 @@ export class Readiness {
     return callSync(this.#native, "submit", text, options, atMs);
   }
 
+  /** Gives up the prompt that is being typed. Returns false, and changes nothing, if Enter was already given. */
+  cancelSubmit(): boolean {
+    return callSync(this.#native, "cancelSubmit");
+  }
+
   /** The visible text in the composer, or null if there is none. */
   draftText(): string | null {
     return callSync(this.#native, "draftText");

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { type Abortable, abortError, takeSignal, throwIfAborted, WriteQueue } from "./abort.js";
 import { Readiness } from "./readiness.js";
 import type { Agent, HostSignal, Status, SubmitOptions } from "./records.js";
 
@@ -15,11 +16,9 @@ export interface Pty {
 }
 
 /** When to stop waiting. */
-export interface WaitOptions {
+export interface WaitOptions extends Abortable {
   /** Milliseconds after which to reject with `not-ready`. By default it waits until the agent exits. */
   timeout?: number;
-  /** Rejects with the signal's reason. */
-  signal?: AbortSignal;
 }
 
 /** An agent's terminal, watched. `attach` makes one. */
@@ -30,10 +29,10 @@ export class Terminal {
   readonly #subscriptions: { dispose(): void }[];
   /** Called whenever the state may have changed. */
   readonly #watchers = new Set<() => void>();
+  readonly #submissions = new WriteQueue<Pty>();
   #size: string;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #isOver = false;
-  #sending: Promise<unknown> = Promise.resolve();
 
   /** @internal */
   constructor(pty: Pty, agent: Agent) {
@@ -66,8 +65,9 @@ export class Terminal {
   }
 
   /** Resolves when typing is safe. Rejects with `not-ready` after the timeout, or if the agent exits first. */
-  async whenReady({ timeout = Infinity, signal }: WaitOptions = {}): Promise<Status> {
-    signal?.throwIfAborted();
+  async whenReady(options: WaitOptions = {}): Promise<Status> {
+    const [{ timeout = Infinity }, signal] = takeSignal(options);
+    throwIfAborted(signal);
     const cleanUps: (() => void)[] = [];
     return new Promise<Status>((resolve, reject) => {
       const decide = (): void => {
@@ -77,7 +77,7 @@ export class Terminal {
           reject(error);
         }
       };
-      const abort = (): void => reject(signal?.reason);
+      const abort = (): void => signal && reject(abortError(signal));
       const timer = timeout > MAX_TIMEOUT ? undefined : setTimeout(decide, timeout);
       signal?.addEventListener("abort", abort);
       const stop = this.#watch(() => {
@@ -100,20 +100,18 @@ export class Terminal {
    *
    * Rejects with `not-ready`, `draft-present`, `unsafe-prompt` or `not-delivered` if nothing was sent, and with
    * `delivery-unknown` if the screen does not say. Submitting text that was left in the composer presses only Enter.
+   *
+   * An abort before Enter rejects with `cancelled`, and leaves what was typed in the composer. A later one is ignored.
    */
-  submit(text: string, options: SubmitOptions = {}): Promise<void> {
-    const send = async (): Promise<void> => {
-      for (;;) {
-        const { data, againInMs } = this.readiness.submit(text, performance.now(), options);
-        if (data) this.#pty.write(data);
-        if (againInMs === null) return;
+  async submit(text: string, options: SubmitOptions & Abortable = {}): Promise<void> {
+    const [submitOptions, signal] = takeSignal(options);
+    return this.#submissions.run(this.#pty, signal, async () => {
+      try {
+        await this.#send(text, submitOptions, signal);
+      } finally {
         this.#look();
-        await sleep(againInMs);
       }
-    };
-    const sent = this.#sending.then(send, send).finally(() => this.#look());
-    this.#sending = sent;
-    return sent;
+    });
   }
 
   /** Stops watching, as the agent's exit does. It does not end the agent. */
@@ -121,6 +119,17 @@ export class Terminal {
     for (const subscription of this.#subscriptions) subscription.dispose();
     this.#isOver = true;
     this.signal("exit");
+  }
+
+  async #send(text: string, options: SubmitOptions, signal: AbortSignal | undefined): Promise<void> {
+    for (;;) {
+      if (signal?.aborted && this.readiness.cancelSubmit()) throw abortError(signal);
+      const { data, againInMs } = this.readiness.submit(text, performance.now(), options);
+      if (data) this.#pty.write(data);
+      if (againInMs === null) return;
+      this.#look();
+      await sleep(againInMs);
+    }
   }
 
   #feed(data: string): void {

@@ -80,11 +80,40 @@ test("waiting ends on an abort and on the agent's exit", async () => {
   const { terminal, events } = watched();
   const controller = new AbortController();
   const [aborted, abandoned] = [terminal.whenReady({ signal: controller.signal }), terminal.whenReady()];
-  controller.abort();
-  await assert.rejects(aborted, { name: "AbortError" });
+  controller.abort("enough");
+  const cancelled = { name: "ThreadlineError", code: "cancelled", cause: "enough" };
+  await assert.rejects(aborted, cancelled);
+  await assert.rejects(terminal.whenReady({ signal: controller.signal }), cancelled);
+  await assert.rejects(terminal.whenReady({ signal: "stop" }), { code: "invalid-argument" });
   events.emit("exit");
   await assert.rejects(abandoned, { code: "not-ready", message: /exited/ });
   assert.equal(events.listenerCount("data"), 0);
+});
+
+test("an abort before Enter sends nothing, and a retry presses only Enter", async () => {
+  const { terminal, events, written } = watched(composer("Fix it"), COMPOSER);
+  events.emit("data", COMPOSER);
+  await terminal.whenReady();
+  await assert.rejects(terminal.submit("Fix it", { signal: AbortSignal.abort() }), { code: "cancelled" });
+  assert.deepEqual(written, []);
+
+  const controller = new AbortController();
+  events.once("data", () => controller.abort());
+  const submissions = ["Fix it", "Next"].map((text) => terminal.submit(text, { signal: controller.signal }));
+  await Promise.all(submissions.map((submission) => assert.rejects(submission, { code: "cancelled" })));
+  assert.deepEqual(written, ["\x1b[200~Fix it\x1b[201~"]);
+  await terminal.submit("Fix it");
+  assert.deepEqual(written.slice(1), ["\r"]);
+});
+
+test("an abort after Enter still gives the outcome", async () => {
+  const { terminal, events, written } = watched(composer("Fix it"), COMPOSER);
+  events.emit("data", COMPOSER);
+  await terminal.whenReady();
+  const controller = new AbortController();
+  events.on("data", () => written.includes("\r") && controller.abort());
+  await terminal.submit("Fix it", { signal: controller.signal });
+  assert.ok(controller.signal.aborted);
 });
 
 test("a refused action carries its reason", () => {

@@ -166,6 +166,19 @@ impl Readiness {
         step
     }
 
+    /// Gives up the prompt that is being typed. Text that was pasted stays in the composer, and submitting it again
+    /// gives only Enter.
+    ///
+    /// Returns `false`, and changes nothing, if Enter was already given. Go on calling [`Readiness::submit`] then.
+    pub fn cancel_submit(&mut self) -> bool {
+        match self.submission.active.as_ref().map(|prompt| &prompt.stage) {
+            Some(Stage::Entered { .. }) => return false,
+            Some(Stage::Pasted { .. }) => self.submission.unsent = self.submission.active.take(),
+            _ => self.submission.active = None,
+        }
+        true
+    }
+
     /// The visible text in the composer, with a line end after each row but the last. `None` if there is none.
     pub fn draft_text(&self) -> Option<String> {
         self.composer().map(|composer| composer.text).filter(|text| !text.is_empty())

@@ -113,6 +113,7 @@ calls! {
         "requireReady"(at_ms: f64) => readiness.require_ready(at_ms as u64)?,
         "submit"(text: String, options: SubmitOptions, at_ms: f64) =>
             readiness.submit_with(&text, options, at_ms as u64)?,
+        "cancelSubmit"() => readiness.cancel_submit(),
         "draftText"() => readiness.draft_text(),
         "exitTail"() => readiness.exit_tail(),
     }
