@@ -10,6 +10,7 @@ const CAN: u8 = 0x18;
 const SUB: u8 = 0x1a;
 const ESC: u8 = 0x1b;
 const DEL: u8 = 0x7f;
+const CONTROL_START: &[u8] = b"\x1b[";
 
 /// The part of an escape sequence that is kept. A string, such as a title, is cut here; any other is dropped.
 const MAX_SEQUENCE_BYTES: usize = 512;
@@ -74,6 +75,9 @@ impl OutputFilter {
     /// Takes output in. Call [`OutputFilter::release`] between pieces to keep memory bounded.
     pub(crate) fn push(&mut self, mut bytes: &[u8], at_ms: u64) {
         while !bytes.is_empty() {
+            if self.state == ParseState::Text {
+                bytes = self.push_common(bytes);
+            }
             let (run, rest) = bytes.split_at(self.run_length(bytes));
             let room = match self.state {
                 ParseState::Text => run.len(),
@@ -95,6 +99,9 @@ impl OutputFilter {
             _ => self.sequence,
         };
         let end = end - unfinished_character(&self.held[..end]);
+        if end == 0 {
+            return;
+        }
         replace_emoji_selectors(&mut self.held[..end]);
         render(&self.held[..end]);
         self.held.drain(..end);
@@ -102,6 +109,32 @@ impl OutputFilter {
         if let Some(frame) = &mut self.frame {
             frame.start = frame.start.saturating_sub(end);
         }
+    }
+
+    /// Takes in text, styles and the control sequences that pass unchanged, with one copy from each style to the next.
+    /// Returns the rest, which starts at a sequence that is unfinished or needs [`OutputFilter::step`].
+    fn push_common<'a>(&mut self, bytes: &'a [u8]) -> &'a [u8] {
+        let mut copied = 0;
+        let mut next = 0;
+        loop {
+            next += bytes[next..].iter().position(|&byte| byte == ESC).unwrap_or(bytes.len() - next);
+            let Some((parameters, last)) = control_sequence(&bytes[next..]) else { break };
+            let end = next + CONTROL_START.len() + parameters.len() + 1;
+            match last {
+                b'b' | b'h' | b'l' => break,
+                b'm' => {
+                    if copied < next {
+                        self.held.extend_from_slice(&bytes[copied..next]);
+                    }
+                    self.push_style(Style::parse(parameters));
+                    copied = end;
+                }
+                _ => {}
+            }
+            next = end;
+        }
+        self.held.extend_from_slice(&bytes[copied..next]);
+        &bytes[next..]
     }
 
     /// How many of these bytes only lengthen the current text or sequence.
@@ -153,7 +186,9 @@ impl OutputFilter {
             return;
         }
         if last == b'm' {
-            self.end_style();
+            let style = Style::parse(&sequence[CONTROL_START.len()..]);
+            self.held.truncate(self.sequence);
+            self.push_style(style);
             return;
         }
         if last == b'b' && sequence.len() >= MAX_REPEAT.len() {
@@ -176,22 +211,20 @@ impl OutputFilter {
         self.held.push(last);
     }
 
-    /// Replaces a style sequence with what it does to dimness, which is usually nothing.
-    fn end_style(&mut self) {
-        let parameters = &self.held[self.sequence + 2..];
-        let is_private = parameters.first().is_some_and(|first| *first > b';');
-        let dim = sets_dim(parameters);
-        self.held.truncate(self.sequence);
-        if is_private {
-            return;
-        }
-        self.saw_style = true;
-        match dim {
-            Some(true) => self.held.extend_from_slice(b"\x1b[2m"),
-            Some(false) if self.dim => self.held.extend_from_slice(b"\x1b[m"),
+    /// Passes on only what a style sequence does to dimness, which is usually nothing.
+    fn push_style(&mut self, style: Style) {
+        self.saw_style |= style != Style::Private;
+        match style {
+            Style::Dim => {
+                self.held.extend_from_slice(b"\x1b[2m");
+                self.dim = true;
+            }
+            Style::NotDim if self.dim => {
+                self.held.extend_from_slice(b"\x1b[m");
+                self.dim = false;
+            }
             _ => {}
         }
-        self.dim = dim.unwrap_or(self.dim);
     }
 
     fn spill_large_frame(&mut self) {
@@ -201,23 +234,45 @@ impl OutputFilter {
     }
 }
 
-/// Whether the parameters of a style sequence switch dim text on or off. `None` if they leave it as it is.
-fn sets_dim(parameters: &[u8]) -> Option<bool> {
-    let mut dim = None;
-    let mut parameters = parameters.split(|&byte| byte == b';');
-    while let Some(parameter) = parameters.next() {
-        match parameter {
-            b"2" => dim = Some(true),
-            b"" | b"0" | b"00" | b"22" => dim = Some(false),
-            // A colour is `2;red;green;blue` or `5;index`.
-            b"38" | b"48" | b"58" => {
-                let last = if matches!(parameters.next(), Some(b"2")) { 2 } else { 0 };
-                parameters.nth(last);
-            }
-            _ => {}
+/// The parameters and the final byte of the control sequence that `bytes` starts with, if it is whole and not too long.
+fn control_sequence(bytes: &[u8]) -> Option<(&[u8], u8)> {
+    let rest = bytes.strip_prefix(CONTROL_START)?;
+    let length = rest.iter().position(|byte| !(b' '..=b'?').contains(byte))?;
+    let is_valid = (b'@'..DEL).contains(&rest[length]) && CONTROL_START.len() + length < MAX_SEQUENCE_BYTES;
+    is_valid.then_some((&rest[..length], rest[length]))
+}
+
+/// What a sequence that ends in `m` does to dimness.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Style {
+    Dim,
+    NotDim,
+    Unchanged,
+    /// The sequence sets a keyboard mode or the like, and no style.
+    Private,
+}
+
+impl Style {
+    fn parse(parameters: &[u8]) -> Style {
+        if parameters.first().is_some_and(|first| *first > b';') {
+            return Style::Private;
         }
+        let mut style = Style::Unchanged;
+        let mut parameters = parameters.split(|&byte| byte == b';');
+        while let Some(parameter) = parameters.next() {
+            match parameter {
+                b"2" => style = Style::Dim,
+                b"" | b"0" | b"00" | b"22" => style = Style::NotDim,
+                // A colour is `2;red;green;blue` or `5;index`.
+                b"38" | b"48" | b"58" => {
+                    let last = if matches!(parameters.next(), Some(b"2")) { 2 } else { 0 };
+                    parameters.nth(last);
+                }
+                _ => {}
+            }
+        }
+        style
     }
-    dim
 }
 
 /// Puts a zero-width space in place of each U+FE0F. vt100 0.18 panics when one widens a character in the last column.

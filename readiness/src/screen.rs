@@ -1,5 +1,7 @@
 //! What the rules can see of a terminal. Cells are read on demand, since most rules need only a few.
 
+use std::sync::OnceLock;
+
 use crate::{BlockedReason, filter::OutputFilter};
 
 const MAX_FOOTER_ROWS: usize = 24;
@@ -45,10 +47,15 @@ impl Announced {
     }
 }
 
+/// The text of the rows that have been read since the screen last changed. Several rules read the same few rows.
+#[derive(Default)]
+pub(crate) struct RowCache(OnceLock<Box<[OnceLock<String>]>>);
+
 /// A finished frame, with the terminal's modes.
 #[derive(Clone, Copy)]
 pub(crate) struct Screen<'a> {
     grid: &'a vt100::Screen,
+    cache: &'a RowCache,
     pub(crate) announced: &'a Announced,
     pub(crate) rows: u16,
     pub(crate) cols: u16,
@@ -62,10 +69,16 @@ pub(crate) struct Screen<'a> {
 }
 
 impl<'a> Screen<'a> {
-    pub(crate) fn new(grid: &'a vt100::Screen, announced: &'a Announced, filter: &OutputFilter) -> Screen<'a> {
+    pub(crate) fn new(
+        grid: &'a vt100::Screen,
+        cache: &'a RowCache,
+        announced: &'a Announced,
+        filter: &OutputFilter,
+    ) -> Screen<'a> {
         let ((rows, cols), (cursor_row, cursor_col)) = (grid.size(), grid.cursor_position());
         Screen {
             grid,
+            cache,
             announced,
             rows: rows.get(),
             cols: cols.get(),
@@ -116,10 +129,8 @@ impl<'a> Screen<'a> {
     }
 
     /// A row's text, without the blanks and the sides of boxes around it.
-    pub(crate) fn text(&self, row: u16) -> String {
-        let text = self.raw_text(row);
-        let text = trimmed(&text);
-        if text.is_ascii() { text.to_owned() } else { text.replace('\u{a0}', " ") }
+    pub(crate) fn text(&self, row: u16) -> &'a str {
+        trimmed(self.raw_text(row))
     }
 
     /// A column from which a row is blank. No character takes more columns than bytes.
@@ -127,27 +138,28 @@ impl<'a> Screen<'a> {
         u16::try_from(self.raw_text(row).trim_end().len()).unwrap_or(self.cols)
     }
 
-    /// A whole row at once, which is much faster than cell by cell. It may end in a newline.
-    fn raw_text(&self, row: u16) -> String {
-        self.grid.contents_between(row, 0, row.saturating_add(1), 0)
+    /// A row's text from its first column, with no-break spaces as spaces. It may end in a newline.
+    pub(crate) fn raw_text(&self, row: u16) -> &'a str {
+        let rows = self.cache.0.get_or_init(|| (0..self.rows).map(|_| OnceLock::new()).collect());
+        let Some(cached) = rows.get(usize::from(row)) else { return "" };
+        cached.get_or_init(|| {
+            // Reading a whole row at once is much faster than reading its cells.
+            let text = self.grid.contents_between(row, 0, row + 1, 0);
+            if text.contains('\u{a0}') { text.replace('\u{a0}', " ") } else { text }
+        })
     }
 
     /// The rows under this one and their text, up to the first two blank ones.
-    pub(crate) fn footer(&self, above: u16) -> impl Iterator<Item = (u16, String)> {
+    pub(crate) fn footer(&self, above: u16) -> impl Iterator<Item = (u16, &'a str)> {
         let mut blanks = 0;
         (above + 1..self.rows).take(MAX_FOOTER_ROWS).map(|row| (row, self.text(row))).take_while(move |(_, text)| {
             blanks = if text.is_empty() { blanks + 1 } else { 0 };
             blanks < 2
         })
     }
-
-    /// The text of every row.
-    pub(crate) fn lines(&self) -> Vec<String> {
-        self.grid.rows(0, self.cols).collect()
-    }
 }
 
 /// A line without the blanks and the sides of boxes around it.
-pub(crate) fn trimmed(line: &str) -> &str {
+fn trimmed(line: &str) -> &str {
     line.trim_matches(|c: char| c.is_whitespace() || c == '│')
 }

@@ -5,7 +5,7 @@ use std::{fmt, num::NonZeroU16};
 use crate::{
     BlockedReason,
     filter::{OpenFrame, OutputFilter},
-    screen::{Announced, ReportedState, Screen},
+    screen::{Announced, ReportedState, RowCache, Screen},
 };
 
 /// Output is rendered in pieces of this size, so that one huge chunk is never copied whole.
@@ -20,13 +20,14 @@ const SCROLLBACK_ROWS: usize = 50;
 pub(crate) struct Terminal {
     filter: OutputFilter,
     emulator: vt100::Parser<Announced>,
+    rows: RowCache,
 }
 
 impl Terminal {
     pub(crate) fn new(cols: u32, rows: u32) -> Terminal {
         let (rows, cols) = bounded_size(cols, rows);
         let emulator = vt100::Parser::new_with_callbacks(rows, cols, SCROLLBACK_ROWS, Announced::default());
-        Terminal { filter: OutputFilter::default(), emulator }
+        Terminal { filter: OutputFilter::default(), emulator, rows: RowCache::default() }
     }
 
     pub(crate) fn feed(&mut self, bytes: &[u8], at_ms: u64) {
@@ -39,6 +40,7 @@ impl Terminal {
     pub(crate) fn resize(&mut self, cols: u32, rows: u32) {
         let (rows, cols) = bounded_size(cols, rows);
         self.emulator.set_size(rows, cols);
+        self.rows = RowCache::default();
     }
 
     /// Shows the open frame as far as it got.
@@ -53,7 +55,7 @@ impl Terminal {
 
     /// The last finished frame.
     pub(crate) fn screen(&self) -> Screen<'_> {
-        Screen::new(self.emulator.screen(), self.emulator.callbacks(), &self.filter)
+        Screen::new(self.emulator.screen(), &self.rows, self.emulator.callbacks(), &self.filter)
     }
 
     /// The lines above the screen and on it, with wrapped ones joined.
@@ -72,7 +74,10 @@ impl Terminal {
     }
 
     fn render(&mut self) {
-        self.filter.release(|bytes| self.emulator.process(bytes));
+        self.filter.release(|bytes| {
+            self.emulator.process(bytes);
+            self.rows = RowCache::default();
+        });
     }
 }
 

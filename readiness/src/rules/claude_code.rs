@@ -120,7 +120,7 @@ fn field_with_cursor(screen: &Screen<'_>) -> Option<TextField> {
 
 /// The composer of the versions that hide the cursor and park it under what they draw.
 fn field_without_cursor(screen: &Screen<'_>) -> Option<TextField> {
-    let is_shown_elsewhere = screen.cursor_visible && !is_history_search(&screen.text(screen.cursor_row));
+    let is_shown_elsewhere = screen.cursor_visible && !is_history_search(screen.text(screen.cursor_row));
     if is_shown_elsewhere || screen.at(screen.cursor_row, screen.cursor_col) == '❯' {
         return None;
     }
@@ -161,7 +161,7 @@ fn is_spilled_text(screen: &Screen<'_>, row: u16) -> bool {
 }
 
 /// The lines of the footer, without a multiplexer's bars.
-fn footer(screen: &Screen<'_>, field: &TextField) -> Vec<(u16, String)> {
+fn footer<'a>(screen: &Screen<'a>, field: &TextField) -> Vec<(u16, &'a str)> {
     let is_indented = |row| screen.margin(row) == ' ' || is_spilled_text(screen, row) && row + 1 < screen.rows;
     let rows = screen.footer(field.rows.end).take_while(|(row, _)| is_indented(*row));
     rows.filter(|(_, line)| !line.is_empty()).collect()
@@ -172,13 +172,13 @@ fn is_history_search(line: &str) -> bool {
 }
 
 /// Whether the cursor is in a labelled text field in the footer.
-fn is_in_footer_field(screen: &Screen<'_>, footer: &[(u16, String)]) -> bool {
+fn is_in_footer_field(screen: &Screen<'_>, footer: &[(u16, &str)]) -> bool {
     let is_in_footer = footer.iter().any(|(row, _)| *row == screen.cursor_row);
     is_in_footer && (0..screen.cursor_col).any(|col| screen.at(screen.cursor_row, col) == ':')
 }
 
 /// Whether the placeholder names a subagent, or the footer's list of agents has another than `main` selected.
-fn is_subagent_view(screen: &Screen<'_>, field: &TextField, footer: &[(u16, String)]) -> bool {
+fn is_subagent_view(screen: &Screen<'_>, field: &TextField, footer: &[(u16, &str)]) -> bool {
     let names_subagent = field.has_cursor_at_start(screen) && screen.text(field.rows.start).contains(" Message @");
     names_subagent || footer.iter().any(|(_, line)| line.trim_start_matches(['❯', ' ']).starts_with("◯ main"))
 }
@@ -193,18 +193,18 @@ fn plain_composer(screen: &Screen<'_>) -> Option<Composer> {
     let field = plain_field(screen)?;
     let row = field.rows.start;
     let mut above = (0..row).rev().take(PLAIN_FOOTER_ROWS).take_while(|&row| screen.margin(row) != PLAIN_PROMPT);
-    let Some(footer_row) = above.find(|&row| names_mode(&screen.text(row))) else {
+    let Some(footer_row) = above.find(|&row| names_mode(screen.text(row))) else {
         return completing(screen, &field).then(|| Composer::idle(field, row));
     };
     let composer = Composer::idle(field, footer_row);
-    let footer: Vec<String> = (footer_row..row).map(|row| screen.text(row)).collect();
+    let footer: Vec<&str> = (footer_row..row).map(|row| screen.text(row)).collect();
     let footer = footer.join(" ");
     let last = footer_row.saturating_sub(1);
     Some(if is_history_search(&footer) {
         composer.addressed_to(Recipient::HistorySearch, "history-search", footer_row)
     } else if offers_interrupt(&footer) {
         composer.in_phase(Phase::Working, "interrupt-hint", footer_row)
-    } else if is_spinner_label(&screen.text(last)) {
+    } else if is_spinner_label(screen.text(last)) {
         composer.in_phase(Phase::Working, "spinner", last)
     } else {
         composer
@@ -220,7 +220,7 @@ fn plain_field(screen: &Screen<'_>) -> Option<TextField> {
         _ => screen.at(row, 1) == ' ' && screen.at(row, 2) == ' ',
     };
     // A draft's later rows are not indented, so they could be a dialog, or a shell under an agent that has died.
-    let has_dialog = (row + 1..=cursor_row).any(|row| dialog::takes_keys(&screen.text(row)));
+    let has_dialog = (row + 1..=cursor_row).any(|row| dialog::takes_keys(screen.text(row)));
     let is_after_shell_prompt = cursor_row > row
         && screen.at(cursor_row, cursor_col.saturating_sub(1)) == ' '
         && matches!(screen.at(cursor_row, cursor_col.saturating_sub(2)), '$' | '#' | '%' | '>' | '❯');
@@ -240,8 +240,9 @@ fn marks(screen: &Screen<'_>, composer: &Composer) -> impl Iterator<Item = (u16,
 }
 
 /// An item's first row, without its mark.
-fn label(screen: &Screen<'_>, row: u16) -> String {
-    screen.text(row).chars().skip(2).collect()
+fn label<'a>(screen: &Screen<'a>, row: u16) -> &'a str {
+    let text = screen.text(row);
+    text.char_indices().nth(2).map_or("", |(start, _)| &text[start..])
 }
 
 /// Whether a result line between this row and the composer says that the turn was interrupted.
@@ -256,7 +257,7 @@ fn is_interrupted(screen: &Screen<'_>, row: u16, composer: &Composer) -> bool {
 fn spinner(screen: &Screen<'_>, composer: &Composer) -> Option<u16> {
     let (row, mark) = marks(screen, composer).find(|(_, mark)| !PROMPT.contains(mark))?;
     let label = label(screen, row);
-    if AT_REST.contains(&mark) || is_turn_summary(&label) || is_interrupted(screen, row, composer) {
+    if AT_REST.contains(&mark) || is_turn_summary(label) || is_interrupted(screen, row, composer) {
         return None;
     }
     let wrapped = format!("{label} {}", screen.text(row + 1));
@@ -264,7 +265,7 @@ fn spinner(screen: &Screen<'_>, composer: &Composer) -> Option<u16> {
         // With reduced motion the spinner is a reply's mark.
         let details = wrapped.split_once("… (").map(|(_, details)| details);
         let is_timed = details.is_some_and(|details| starts_with_duration(details) || offers_interrupt(details));
-        is_timed || is_spinner_label(&label) && !offers_shortcuts(screen, composer)
+        is_timed || is_spinner_label(label) && !offers_shortcuts(screen, composer)
     } else {
         let is_last = marks(screen, composer).next() == Some((row, mark));
         let is_notice = label.starts_with("Conversation compacted") || label.starts_with("Welcome to");
@@ -287,7 +288,7 @@ fn offers_shortcuts(screen: &Screen<'_>, composer: &Composer) -> bool {
 fn shows_rest(screen: &Screen<'_>, composer: &Composer) -> bool {
     if is_plain(screen, &composer.field) {
         let last = screen.text(composer.top.saturating_sub(1));
-        return is_turn_summary(&last) || last.starts_with("Interrupted ·");
+        return is_turn_summary(last) || last.starts_with("Interrupted ·");
     }
     if offers_shortcuts(screen, composer) {
         return true;
@@ -295,7 +296,7 @@ fn shows_rest(screen: &Screen<'_>, composer: &Composer) -> bool {
     let Some((row, mark)) = marks(screen, composer).next() else { return false };
     let label = label(screen, row);
     let is_answered_command = PROMPT.contains(&mark) && label.starts_with('/') && screen.at(row + 1, 2) == '⎿';
-    let is_summary = SPINNER.contains(&mark) && is_turn_summary(&label);
+    let is_summary = SPINNER.contains(&mark) && is_turn_summary(label);
     AT_REST.contains(&mark) || is_summary || is_answered_command || is_interrupted(screen, row, composer)
 }
 
@@ -337,7 +338,7 @@ fn completing(screen: &Screen<'_>, field: &TextField) -> bool {
     };
     let above = (0..field.rows.start - 1).rev().take(LIST_ROWS);
     let mut above = above.take_while(|&row| screen.margin(row) == ' ' && !screen.is_blank(row));
-    above.any(|row| is_entry(&screen.text(row))) || screen.footer(field.rows.end).any(|(_, line)| is_entry(&line))
+    above.any(|row| is_entry(screen.text(row))) || screen.footer(field.rows.end).any(|(_, line)| is_entry(line))
 }
 
 /// The last rule, if an indented title or hint follows it.

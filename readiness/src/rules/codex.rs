@@ -101,7 +101,7 @@ fn composer(screen: &Screen<'_>) -> Option<Composer> {
         composer
     } else if let Some(row) = loading_header(screen, row) {
         composer.in_phase(Phase::Loading, "loading-header", row)
-    } else if dialog::takes_keys(&screen.text(row)) {
+    } else if dialog::takes_keys(screen.text(row)) {
         return None;
     } else {
         composer.in_phase(Phase::Unconfirmed, "composer-without-model-line", row)
@@ -117,7 +117,7 @@ fn margin(screen: &Screen<'_>, row: u16) -> char {
 }
 
 fn is_blank(screen: &Screen<'_>, row: u16) -> bool {
-    is_blank_line(&screen.text(row))
+    is_blank_line(screen.text(row))
 }
 
 fn is_blank_line(line: &str) -> bool {
@@ -171,13 +171,13 @@ fn draft_end(screen: &Screen<'_>, first: u16) -> u16 {
 }
 
 /// The lines of the footer, without the composer's lower rule and a multiplexer's bars.
-fn footer(screen: &Screen<'_>, field: &TextField) -> Vec<(u16, String)> {
+fn footer<'a>(screen: &Screen<'a>, field: &TextField) -> Vec<(u16, &'a str)> {
     let above = if screen.margin(field.rows.end) == '─' { field.rows.end } else { field.rows.end - 1 };
     let is_early = screen.margin(field.rows.start) == BAR;
     let mut lines = Vec::new();
     for (row, line) in screen.footer(above) {
         let is_indented = margin(screen, row) == ' ' && screen.at(row, 1) == ' ';
-        if is_blank_line(&line) {
+        if is_blank_line(line) {
             continue;
         }
         if !is_indented && !is_early {
@@ -205,7 +205,7 @@ fn completing(screen: &Screen<'_>, field: &TextField) -> bool {
         word.starts_with('/') && is_command || offers_insert || line == "no matches"
     };
     let mut above = (0..field.rows.start).rev().take(LIST_ROWS);
-    if above.any(|row| is_list(&screen.text(row))) {
+    if above.any(|row| is_list(screen.text(row))) {
         return true;
     }
     // An early list of files has no hint, and is known by its matches.
@@ -223,7 +223,7 @@ fn shows_rest(screen: &Screen<'_>, composer: &Composer) -> bool {
     }
     let Some(last) = (0..composer.top).rfind(|&row| !is_blank(screen, row)) else { return true };
     // A summary in a rule comes before the turn's last reply, so it does not count.
-    if screen.margin(last) == ' ' && is_turn_summary(&screen.text(last)) {
+    if screen.margin(last) == ' ' && is_turn_summary(screen.text(last)) {
         return true;
     }
     let starts_item = |&row: &u16| matches!(screen.margin(row), '•' | '›' | '■') || is_header(screen, row);
@@ -269,7 +269,7 @@ fn status_line(screen: &Screen<'_>, composer: u16, is_ruled: bool) -> Option<u16
             Some((2, 'W')) if screen.text(row).starts_with("Worked for ") => return None,
             Some((col, mark)) if col <= indent => {
                 // `›` starts a person's earlier prompt, which can say anything.
-                if mark != '›' && is_status_line(&screen.text(row)) {
+                if mark != '›' && is_status_line(screen.text(row)) {
                     return Some(row);
                 }
                 if !has_message {

@@ -1,10 +1,7 @@
 //! What dialogs look like in every agent: a pointer on an option, or a line that says which key answers.
 
 use super::{Rules, excerpt};
-use crate::{
-    BlockedReason, State, Status,
-    screen::{Screen, trimmed},
-};
+use crate::{BlockedReason, State, Status, screen::Screen};
 
 /// Phrases, in the form that [`words`] gives, and the reason that each group names. The first group to match wins.
 pub(super) type Wording = &'static [(BlockedReason, &'static [&'static str])];
@@ -32,8 +29,7 @@ pub(super) fn find(rules: &Rules, screen: &Screen<'_>) -> Option<Status> {
     if screen.released && !hidden {
         return None;
     }
-    let rows = screen.lines();
-    let lines = foot(rules, screen, &rows);
+    let lines = foot(rules, screen);
     let last_lines = last_lines(&lines);
     let named = name(rules.wording, &lines);
 
@@ -49,8 +45,7 @@ pub(super) fn find(rules: &Rules, screen: &Screen<'_>) -> Option<Status> {
     } else if hidden && (rules.hidden_cursor_blocks || last_lines.iter().any(|line| line.text.ends_with(['?', '>']))) {
         ("hidden-cursor", Some(lines.last()?))
     } else if let Some(row) = (rules.panel)(screen).filter(|_| hidden) {
-        let title = screen.text(row + 1);
-        let title = DialogLine { text: &title, in_margin: false };
+        let title = DialogLine { text: screen.text(row + 1), in_margin: false };
         return Some(blocked(named.unwrap_or(BlockedReason::Other), "panel", Some(&title)));
     } else {
         return None;
@@ -60,8 +55,7 @@ pub(super) fn find(rules: &Rules, screen: &Screen<'_>) -> Option<Status> {
 
 /// Finds a start-up dialog by the wording of the last lines alone.
 pub(super) fn by_wording(rules: &Rules, screen: &Screen<'_>) -> Option<Status> {
-    let rows = screen.lines();
-    let lines = foot(rules, screen, &rows);
+    let lines = foot(rules, screen);
     let opens_session = |reason: &_| !matches!(reason, BlockedReason::Permission | BlockedReason::Other);
     let reason = name(rules.wording, last_lines(&lines)).filter(opens_session)?;
     Some(blocked(reason, "wording", lines.last()))
@@ -81,11 +75,11 @@ pub(super) fn takes_keys(line: &str) -> bool {
 }
 
 /// The lines at the foot of the screen that could be a dialog's. The conversation above them may quote anything.
-fn foot<'a>(rules: &Rules, screen: &Screen<'_>, rows: &'a [String]) -> Vec<DialogLine<'a>> {
+fn foot<'a>(rules: &Rules, screen: &Screen<'a>) -> Vec<DialogLine<'a>> {
     let mut lines = Vec::new();
     let mut has_pointer = false;
-    for (row, text) in (0..screen.rows).zip(rows).rev() {
-        let line = DialogLine { text: trimmed(text), in_margin: !text.starts_with([' ', '│']) };
+    for row in (0..screen.rows).rev() {
+        let line = DialogLine { text: screen.text(row), in_margin: !screen.raw_text(row).starts_with([' ', '│']) };
         if line.text.is_empty() {
             continue;
         }

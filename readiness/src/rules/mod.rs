@@ -178,7 +178,7 @@ impl Rules {
             (Phase::Idle, Recipient::Shell) => State::Unknown,
             (Phase::Idle, Recipient::MainAgent) => State::Ready,
         };
-        let mut status = Status::new(state, composer.rule, Some(excerpt(&screen.text(composer.row))));
+        let mut status = Status::new(state, composer.rule, Some(excerpt(screen.text(composer.row))));
         status.reason = (state == State::Blocked).then_some(BlockedReason::Other);
         status.draft = !self.draft(screen, &composer.field).is_empty();
         Some(status)
