@@ -1,9 +1,13 @@
 //! The one pass over the text, which finds every rule's keyword.
 //!
-//! Each three bytes are hashed into a table that the compiler builds. There are too many keywords for Aho-Corasick's
-//! SIMD searcher, and its automaton is slower than this and would be built anew by every process.
+//! At each offset that passes the prefilter, three bytes are hashed into a table that the compiler builds. There are too
+//! many keywords for Aho-Corasick's SIMD searcher, and its automaton is slower and would be built anew by every process.
 
-use crate::rules::{COMMANDS, Command, FORMATS, Format, KEYWORDS, Keyword};
+use crate::{
+    prefilter::{BLOCK, MIN_TOKEN, Place, Prefilter},
+    rules::{Alphabet, COMMANDS, Command, FORMATS, Format, KEYWORDS, Keyword},
+    text,
+};
 
 /// What to check where a keyword is found.
 #[derive(Clone, Copy)]
@@ -19,7 +23,8 @@ const FIXED: [(&str, Rule); 3] =
     [("://", Rule::Url), ("PRIVATE KEY", Rule::PrivateKey), ("Private-Lines:", Rule::PrivateKey)];
 const COUNT: usize = FORMATS.len() + KEYWORDS.len() + COMMANDS.len() + FIXED.len();
 const HASH_BITS: u32 = 15;
-const BLOCK: usize = 64;
+/// How many blocks are scanned at a time: one for each bit of a `u64`.
+const BATCH: usize = 64;
 
 struct Index {
     rules: [(&'static str, Rule); COUNT],
@@ -57,6 +62,29 @@ static INDEX: Index = {
     index
 };
 
+static PREFILTER: Prefilter = {
+    let mut prefilter = Prefilter::EMPTY;
+    let mut number = 0;
+    while number < COUNT {
+        let (keyword, rule) = rule(number);
+        prefilter.add(keyword.as_bytes(), place(rule), matches!(rule, Rule::Name(_)));
+        number += 1;
+    }
+    prefilter
+};
+
+/// Where a rule's keyword must be for its check to accept it.
+const fn place(rule: Rule) -> Place {
+    match rule {
+        Rule::Format(format) if format.before == 0 && !matches!(format.alphabet, Alphabet::Path) => {
+            assert!(format.marker.len() + format.after >= MIN_TOKEN);
+            Place::Token
+        }
+        Rule::Name(Keyword { joins: false, .. }) | Rule::Command(_) => Place::Word,
+        _ => Place::Anywhere,
+    }
+}
+
 const fn rule(mut number: usize) -> (&'static str, Rule) {
     if number < FORMATS.len() {
         return (FORMATS[number].marker, Rule::Format(&FORMATS[number]));
@@ -77,60 +105,41 @@ const fn hash(bytes: u32) -> usize {
     ((bytes | 0x0020_2020).wrapping_mul(0x9E37_7900) >> (32 - HASH_BITS)) as usize
 }
 
-/// Calls `each` with the offset and the rule of every keyword, in order. Only names match in any case.
+/// Calls `each` with the offset and the rule of every keyword that may give a credential, in order.
 pub(crate) fn for_each(text: &[u8], mut each: impl FnMut(usize, Rule)) {
-    for start in (0..text.len()).step_by(BLOCK) {
-        let rest = &text[start..];
-        let numbers = match rest.first_chunk() {
-            Some(block) => look_up(block),
-            None => {
-                let mut padded = [0; BLOCK + 3];
-                padded[..rest.len()].copy_from_slice(rest);
-                look_up(&padded)
-            }
-        };
-        let mut hits = nonzero(&numbers);
-        while hits != 0 {
-            let offset = hits.trailing_zeros() as usize;
-            hits &= hits - 1;
-            let candidate = rest.get(offset..).unwrap_or_default();
-            let mut number = usize::from(numbers[offset]);
-            while number != 0 {
-                let (keyword, rule) = INDEX.rules[number - 1];
-                if matches(candidate, keyword.as_bytes(), rule) {
-                    each(start + offset, rule);
-                }
-                number = usize::from(INDEX.next[number - 1]);
-            }
+    let mut masks = [0; BATCH];
+    for start in (0..text.len()).step_by(BATCH * BLOCK) {
+        let masks = &mut masks[..BATCH.min((text.len() - start).div_ceil(BLOCK))];
+        PREFILTER.scan(text, start, masks);
+        // One loop over all the bits is predicted better than a loop for each mask.
+        let mut blocks = masks.iter().rev().fold(0, |blocks, mask| blocks << 1 | u64::from(*mask != 0));
+        while blocks != 0 {
+            let block = blocks.trailing_zeros() as usize;
+            let mask = &mut masks[block];
+            let at = start + block * BLOCK + mask.trailing_zeros() as usize;
+            *mask &= *mask - 1;
+            blocks ^= u64::from(*mask == 0) << block;
+            for_each_at(text, at, &mut each);
         }
     }
 }
 
-/// The first rule's number for each offset of a block. It has no branches.
+/// Calls `each` for every keyword at `at`.
 #[inline]
-fn look_up(block: &[u8; BLOCK + 3]) -> [u8; BLOCK] {
-    let mut numbers = [0; BLOCK];
-    for (at, number) in numbers.iter_mut().enumerate() {
-        let bytes = u32::from_le_bytes([block[at], block[at + 1], block[at + 2], block[at + 3]]);
-        *number = INDEX.first[hash(bytes)];
+fn for_each_at(text: &[u8], at: usize, each: &mut impl FnMut(usize, Rule)) {
+    let rest = text::rest(text, at);
+    let bytes = rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| text::byte(rest, at)));
+    let mut number = usize::from(INDEX.first[hash(u32::from_le_bytes(bytes))]);
+    while number != 0 {
+        let (keyword, rule) = INDEX.rules[number - 1];
+        if matches(rest, keyword.as_bytes(), rule) {
+            each(at, rule);
+        }
+        number = usize::from(INDEX.next[number - 1]);
     }
-    numbers
 }
 
-/// One bit for each byte that is not zero, computed eight bytes at a time.
-#[inline]
-fn nonzero(numbers: &[u8; BLOCK]) -> u64 {
-    const LOW: u64 = 0x7f7f_7f7f_7f7f_7f7f;
-    const GATHER: u64 = 0x0002_0408_1020_4081;
-    let mut bits = 0;
-    for (index, bytes) in numbers.as_chunks().0.iter().enumerate() {
-        let word = u64::from_le_bytes(*bytes);
-        let high_bits = (((word & LOW) + LOW) | word) & !LOW;
-        bits |= (high_bits.wrapping_mul(GATHER) >> 56) << (8 * index);
-    }
-    bits
-}
-
+/// Whether `text` starts with `keyword`. Only names match in any case.
 #[inline]
 fn matches(text: &[u8], keyword: &[u8], rule: Rule) -> bool {
     let fold = if matches!(rule, Rule::Name(_)) { 0x20 } else { 0 };

@@ -13,6 +13,7 @@ mod commands;
 mod formats;
 mod keywords;
 mod names;
+mod prefilter;
 mod private_key;
 mod rules;
 mod separator;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::{
     rules::{Class, Keyword, OTHER_QUALIFIERS, OTHER_SUFFIXES, QUALIFIERS, SUFFIXES},
-    text::{self, byte, byte_before, is_among, is_in_name},
+    text::{self, WordList, byte, byte_before, is_among, is_in_name},
 };
 
 /// The longest name that is read, on each side of its keyword.
@@ -55,7 +55,9 @@ pub(crate) fn read(text: &[u8], at: usize, keyword: &'static Keyword) -> Option<
     };
     for suffix in text::words(&text[keyword_end..range.end]) {
         // A later keyword decides, as in `SECRET_ACCESS_KEY`.
-        if is_among(suffix, OTHER_SUFFIXES) || is_among(suffix, "key token secret password pass passwd pwd") {
+        if is_among(suffix, OTHER_SUFFIXES)
+            || is_among(suffix, &const { WordList::new("key token secret password pass passwd pwd") })
+        {
             return None;
         }
         if !is_among(suffix, SUFFIXES) {
@@ -87,7 +89,13 @@ fn is_ordinary_word(text: &[u8], name: &Range<usize>, at: usize) -> bool {
     }
     match next {
         b'=' | b'>' => false,
-        b':' => text[at + 1] == b'A' || is_among(previous_word(text, at), "all checks must should tests to will would"),
+        b':' => {
+            text[at + 1] == b'A'
+                || is_among(
+                    previous_word(text, at),
+                    &const { WordList::new("all checks must should tests to will would") },
+                )
+        }
         _ => !text::is_quote(next) || byte(text, name.end + 1) == b' ',
     }
 }

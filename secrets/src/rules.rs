@@ -4,6 +4,8 @@ use Alphabet::{Alnum, Base64, Digits, Dotted, Hex, Jwt, Mixed, Path, Upper, Url}
 use Argument::{After, Attached, Last, Next, Piped};
 use Class::{Key, Password, Secret};
 
+use crate::text::WordList;
+
 /// The characters of a token after its marker.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Alphabet {
@@ -262,24 +264,32 @@ pub(crate) const KEYWORDS: &[Keyword] = &[
 ];
 
 /// Words before `key` or `token` that leave no doubt that it is a credential.
-pub(crate) const QUALIFIERS: &str = "access account admin api app application auth bearer bot client consumer deploy \
+pub(crate) const QUALIFIERS: &WordList = &WordList::new(
+    "access account admin api app application auth bearer bot client consumer deploy \
     encryption hmac jwt licence license master oauth personal private refresh secret security service shared signing \
-    subscription webhook";
+    subscription webhook",
+);
 
 /// Words before a keyword that make the name something else's.
-pub(crate) const OTHER_QUALIFIERS: &str = "ask bos by cache cancellation com continuation csrf dedup dedupe eos first foreign \
+pub(crate) const OTHER_QUALIFIERS: &WordList = &WordList::new(
+    "ask bos by cache cancellation com continuation csrf dedup dedupe eos first foreign \
     has hot idempotency is lookup map max mon next num object pad page pagination partition primary pub public \
-    publishable repo routing row s3 second sort sur sync tres unique";
+    publishable repo routing row s3 second sort sur sync tres unique",
+);
 
 /// Words after a keyword that leave the name's meaning as it is.
-pub(crate) const SUFFIXES: &str = "admin b64 base base64 confirm confirmation data dev hex live local new old plain \
-    primary prod production raw ro rw secondary staging str string test text v val value";
+pub(crate) const SUFFIXES: &WordList = &WordList::new(
+    "admin b64 base base64 confirm confirmation data dev hex live local new old plain \
+    primary prod production raw ro rw secondary staging str string test text v val value",
+);
 
 /// Words after a keyword that make the name something else's.
-pub(crate) const OTHER_SUFFIXES: &str = "address algorithm arn at budget count dir endpoint env error expiration expires \
+pub(crate) const OTHER_SUFFIXES: &WordList = &WordList::new(
+    "address algorithm arn at budget count dir endpoint env error expiration expires \
     expiry field file filename fingerprint format id ids index kind label len length limit manager method mode name \
     names path pattern policy prefix prompt provider rate ref regex required size source stdin ttl type uri url usage \
-    var version";
+    var version",
+);
 
 /// Where a command takes a password.
 #[derive(Clone, Copy)]
@@ -329,18 +339,25 @@ pub(crate) const COMMANDS: &[Command] = &[
 ];
 
 /// Values that say that there is none, or that are a type or a keyword.
-pub(crate) const NON_VALUES: &str = "any async auto await basic bearer bool boolean bytes changeme const default disabled \
+pub(crate) const NON_VALUES: &WordList = &WordList::new(
+    "any async auto await basic bearer bool boolean bytes changeme const default disabled \
     empty enabled env error fail failed false function hidden i32 i64 include inherit int integer invalid key missing new nil no \
     none null number object off ok omit on optional pass passed passwd password pwd read required secret self set str \
-    string text this token true u16 u32 u64 undefined unknown unset value varchar void write yes";
+    string text this token true u16 u32 u64 undefined unknown unset value varchar void write yes",
+);
 
 /// Words that mark a value as a blank to fill in.
-pub(crate) const PLACEHOLDERS: &str = "changeme example here masked placeholder redacted replace todo your";
+pub(crate) const PLACEHOLDERS: &WordList =
+    &WordList::new("changeme example here masked placeholder redacted replace todo your");
 
 /// Words that mark a value as a test's stand-in, or as code that handles a credential.
-pub(crate) const STAND_INS: &str = "credential credentials dummy fake invalid key mock pass passwd password pwd sample \
-    secret test token wrong";
+pub(crate) const STAND_INS: &WordList = &WordList::new(
+    "credential credentials dummy fake invalid key mock pass passwd password pwd sample \
+    secret test token wrong",
+);
 
 /// Words that mark a value as a sentence.
-pub(crate) const STOP_WORDS: &str = "a an and are as at be by can cannot do does enter for from has if in is it must no \
-    not of on or please required see should that the this to use was when will with you your";
+pub(crate) const STOP_WORDS: &WordList = &WordList::new(
+    "a an and are as at be by can cannot do does enter for from has if in is it must no \
+    not of on or please required see should that the this to use was when will with you your",
+);

@@ -7,18 +7,18 @@ use crate::{
     names::Name,
     rules::Class,
     shape,
-    text::{self, byte, byte_before, is_among, is_in_name, is_quote, rest, skip_blanks},
+    text::{self, WordList, byte, byte_before, is_among, is_in_name, is_quote, rest, skip_blanks},
     value::{self, Syntax},
 };
 
 /// Signs of assignment, each before those that it starts with.
 const SIGNS: &[&str] = &["===", "==", "=>", ":=", "?=", "||", "??", "->", "<-", ":-", "=", ":", "：", "→", "%3D"];
 /// Words that stand between `Authorization` and its credential.
-const SCHEMES: &str = "apikey api-key basic bearer bot digest key negotiate ntlm oauth ssws token";
+const SCHEMES: &WordList = &WordList::new("apikey api-key basic bearer bot digest key negotiate ntlm oauth ssws token");
 /// Fields that hold the value when the name is itself the value of a field.
-const VALUE_FIELDS: &str = "body default parametervalue secret-string string val value";
+const VALUE_FIELDS: &WordList = &WordList::new("body default parametervalue secret-string string val value");
 /// Words after which a sentence gives the value.
-const VERBS: &str = "as be is now to was";
+const VERBS: &WordList = &WordList::new("as be is now to was");
 /// How many words may stand between a name and its value in a sentence.
 const MAX_WORDS: usize = 7;
 
@@ -311,7 +311,10 @@ fn in_sentence(text: &[u8], name: &Name) -> Option<Range<usize>> {
         let is_linked = is_among(word, VERBS) || matches!(word, b"-" | b"=" | [0xe2, 0x80, 0x93 | 0x94]);
         if index == 0
             && !is_linked
-            && !is_among(word, "for of on has i we you that should will from in here below value")
+            && !is_among(
+                word,
+                &const { WordList::new("for of on has i we you that should will from in here below value") },
+            )
             && !word.starts_with(b"(")
         {
             return None;
@@ -343,11 +346,11 @@ fn before(text: &[u8], name: &Name) -> Option<Range<usize>> {
         }
         let start = text::word_start(text, end - 1, |byte| byte > b' ' && byte != b'\\');
         let word = &text[start..end - 1];
-        if has_article && is_among(word, "as is") && byte_before(text, start) == b' ' {
+        if has_article && is_among(word, &const { WordList::new("as is") }) && byte_before(text, start) == b' ' {
             let value_start = text::word_start(text, start - 1, |byte| byte > b' ' && byte != b'\\');
             return value::credential(&text[..start - 1], value_start, name.class, Syntax::Loose);
         }
-        has_article = is_among(word, "my our the your");
+        has_article = is_among(word, &const { WordList::new("my our the your") });
         end = start;
     }
     None

@@ -2,7 +2,7 @@
 
 use crate::{
     rules::{NON_VALUES, PLACEHOLDERS, STAND_INS, STOP_WORDS},
-    text::{self, REACH, contains, is_among, words},
+    text::{self, REACH, WordList, contains, is_among, words},
 };
 
 /// For each letter, the letters that commonly follow it in English and in code.
@@ -67,7 +67,7 @@ pub(crate) fn is_mixed(value: &[u8]) -> bool {
     value.iter().any(u8::is_ascii_alphabetic) && value.iter().any(is_unusual)
 }
 
-fn has_word(value: &[u8], list: &str) -> bool {
+fn has_word(value: &[u8], list: &WordList) -> bool {
     words(&value[..value.len().min(REACH)]).any(|word| is_among(word, list))
 }
 
@@ -137,7 +137,8 @@ pub(crate) fn is_path(value: &[u8]) -> bool {
         ["/", "./", "../", "~/", "C:\\", "HOME/", "PWD/"].iter().any(|start| value.starts_with(start.as_bytes()));
     let first_folder = value.split(|byte| *byte == b'/').find(|part| part.len() > 1).unwrap_or_default();
     let has_symbols = value.iter().any(|byte| b"!#&()<>?[]^|;".contains(byte));
-    let is_usual = is_among(first_folder, "etc home mnt opt private root run tmp users usr var");
+    let is_usual =
+        is_among(first_folder, &const { WordList::new("etc home mnt opt private root run tmp users usr var") });
     (starts && (is_usual || !(is_random(value) || has_symbols))) || contains(value, "://") || value.starts_with(b"arn:")
 }
 

@@ -36,9 +36,37 @@ pub(crate) fn is_in_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
 }
 
-/// Whether `word` is one of the space-separated words of `list`, in any case.
-pub(crate) fn is_among(word: &[u8], list: &str) -> bool {
-    !word.is_empty() && list.as_bytes().split(|byte| *byte == b' ').any(|listed| listed.eq_ignore_ascii_case(word))
+/// Words with spaces between them, indexed so that most other words are refused without a search.
+pub(crate) struct WordList {
+    words: &'static str,
+    /// For the low five bits of a first letter, one bit for each length that such a word has.
+    lengths: [u32; 32],
+}
+
+impl WordList {
+    pub(crate) const fn new(words: &'static str) -> WordList {
+        let bytes = words.as_bytes();
+        let mut lengths = [0; 32];
+        let mut start = 0;
+        let mut at = 0;
+        while at <= bytes.len() {
+            if at == bytes.len() || bytes[at] == b' ' {
+                lengths[bytes[start] as usize % 32] |= 1 << (at - start);
+                start = at + 1;
+            }
+            at += 1;
+        }
+        WordList { words, lengths }
+    }
+}
+
+/// Whether `word` is in `list`, in any case.
+pub(crate) fn is_among(word: &[u8], list: &WordList) -> bool {
+    let Some(first) = word.first() else { return false };
+    if list.lengths[usize::from(first % 32)] & (1 << (word.len() % 32)) == 0 {
+        return false;
+    }
+    list.words.as_bytes().split(|byte| *byte == b' ').any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
 pub(crate) fn position(text: &[u8], needle: &[u8]) -> Option<usize> {
