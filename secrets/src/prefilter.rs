@@ -6,7 +6,11 @@
 use fearless_simd::{Level, dispatch, mask8x32, prelude::*, u8x16, u8x32};
 
 /// How many offsets one mask covers.
-pub(crate) const BLOCK: usize = 64;
+const BLOCK: usize = 64;
+/// How many bytes are scanned at a time.
+pub(crate) const BATCH: usize = 16 * BLOCK;
+/// How many offsets are written without a branch on whether there are so many.
+const GROUP: usize = 4;
 /// The length of the shortest credential that starts with a provider's prefix.
 pub(crate) const MIN_TOKEN: usize = 15;
 /// How many bytes of a keyword are compared.
@@ -15,7 +19,10 @@ const LANES: usize = 32;
 /// How many bytes are read before a block: the length of the escape `\u003d`.
 const BEHIND: usize = 6;
 /// How many bytes are read for a block, with those before and after it.
-const WINDOW: usize = BEHIND + BLOCK + LANES;
+const WINDOW: usize = BEHIND + BLOCK + WIDTH - 1;
+
+/// Room for the offsets of one batch.
+pub(crate) type Offsets = [u16; BATCH + GROUP];
 
 /// Where a keyword must be to count.
 #[derive(Clone, Copy)]
@@ -37,42 +44,85 @@ impl Prefilter {
         self.0[place as usize].add(keyword, ignores_case);
     }
 
-    /// Fills in a mask for each block from `start` on. Its bits include every offset at which a keyword counts.
-    pub(crate) fn scan(&self, text: &[u8], start: usize, masks: &mut [u64]) {
-        dispatch!(Level::new(), simd => self.scan_with(simd, text, start, masks));
+    /// Lists offsets from `start`, among them all in that batch at which a keyword counts, and returns their number.
+    pub(crate) fn scan(&self, text: &[u8], start: usize, offsets: &mut Offsets) -> usize {
+        dispatch!(Level::new(), simd => self.scan_with(simd, text, start, offsets))
     }
 
     #[inline(always)]
-    fn scan_with<S: Simd>(&self, simd: S, text: &[u8], start: usize, masks: &mut [u64]) {
-        for (index, mask) in masks.iter_mut().enumerate() {
+    fn scan_with<S: Simd>(&self, simd: S, text: &[u8], start: usize, offsets: &mut Offsets) -> usize {
+        let mut blocks = [Masks::default(); BATCH / BLOCK + 1];
+        let count = BATCH.min(text.len() - start).div_ceil(BLOCK);
+        let mut padded = [0; WINDOW];
+        for (index, block) in blocks[..count].iter_mut().enumerate() {
             let at = start + index * BLOCK;
-            let padded;
             let window = match text.get(at.wrapping_sub(BEHIND)..).and_then(<[u8]>::first_chunk) {
                 Some(window) => window,
-                None => {
-                    padded = pad(text, at);
-                    &padded
-                }
+                None => pad(text, at, &mut padded),
             };
-            let mut keywords = 0;
-            let mut prefixes = 0;
-            let mut tokens = u128::from(token_bytes(load(simd, window, BEHIND + BLOCK))) << BLOCK;
-            for offset in [0, LANES] {
-                let at = BEHIND + offset;
-                let [anywhere, word, token] = &self.0;
-                let bytes = load(simd, window, at);
-                let starts = word_starts(simd, window, at);
-                let words = word.matches(simd, window, at) & (starts | between(bytes, b'A', b'Z').to_bitmask());
-                keywords |= (anywhere.matches(simd, window, at) | words) << offset;
-                prefixes |= (token.matches(simd, window, at) & starts) << offset;
-                tokens |= u128::from(token_bytes(bytes)) << offset;
-            }
-            for shift in [1, 2, 4, MIN_TOKEN - 8] {
-                tokens &= tokens >> shift;
-            }
-            *mask = keywords | (prefixes & tokens as u64);
+            let low = self.masks(simd, window, BEHIND);
+            let high = self.masks(simd, window, BEHIND + LANES);
+            block.keywords = low.keywords | high.keywords << LANES;
+            block.prefixes = low.prefixes | high.prefixes << LANES;
+            block.tokens = low.tokens | high.tokens << LANES;
+        }
+        // A token may go on after the batch.
+        blocks[count].tokens = u64::MAX;
+        let mut len = 0;
+        for (index, [block, next]) in blocks[..=count].array_windows().enumerate() {
+            let low = long_runs(block.tokens);
+            let high = long_runs(block.tokens >> LANES | next.tokens << LANES);
+            let mask = block.keywords | (block.prefixes & (low | high << LANES));
+            len += list_bits(mask, index * BLOCK, &mut offsets[len..]);
+        }
+        len
+    }
+
+    #[inline(always)]
+    fn masks<S: Simd>(&self, simd: S, window: &[u8; WINDOW], at: usize) -> Masks {
+        let [anywhere, word, token] = &self.0;
+        let bytes = load(simd, window, at);
+        let starts = word_starts(simd, window, at);
+        let words = (starts | between(bytes, b'A', b'Z')).select(word.matches(simd, window, at), bytes ^ bytes);
+        Masks {
+            keywords: (anywhere.matches(simd, window, at) | words).simd_eq(0).to_bitmask() ^ u64::from(u32::MAX),
+            prefixes: !token.matches(simd, window, at).simd_eq(0).to_bitmask() & starts.to_bitmask(),
+            tokens: (between(bytes, b'+', b'~') & bytes.simd_ne(b'\\')).to_bitmask(),
         }
     }
+}
+
+/// One bit for each offset of a block.
+#[derive(Clone, Copy, Default)]
+struct Masks {
+    /// A keyword that needs no token may start here.
+    keywords: u64,
+    /// A provider's prefix may start here.
+    prefixes: u64,
+    /// The byte may be part of a token.
+    tokens: u64,
+}
+
+/// The bits that start a run of [`MIN_TOKEN`] bits.
+#[inline(always)]
+fn long_runs(bits: u64) -> u64 {
+    [1, 2, 4, MIN_TOKEN - 8].into_iter().fold(bits, |bits, shift| bits & bits >> shift)
+}
+
+/// Writes `base` plus the position of each bit to `offsets`, and returns the number of bits.
+#[inline(always)]
+fn list_bits(mut bits: u64, base: usize, offsets: &mut [u16]) -> usize {
+    let count = bits.count_ones() as usize;
+    for group in offsets.as_chunks_mut::<GROUP>().0 {
+        for offset in group {
+            *offset = base as u16 + bits.trailing_zeros() as u16;
+            bits &= bits.wrapping_sub(1);
+        }
+        if bits == 0 {
+            break;
+        }
+    }
+    count
 }
 
 /// Keywords in eight buckets. For each byte of a keyword, each half of it and each value of that half, one bit for
@@ -131,22 +181,22 @@ impl Buckets {
         size
     }
 
-    /// One bit for each offset from `at` on whose bytes some bucket allows.
+    /// For each offset from `at` on, the buckets that allow its bytes.
     #[inline(always)]
-    fn matches<S: Simd>(&self, simd: S, window: &[u8; WINDOW], at: usize) -> u64 {
+    fn matches<S: Simd>(&self, simd: S, window: &[u8; WINDOW], at: usize) -> u8x32<S> {
         let mut buckets = u8x32::splat(simd, u8::MAX);
         for (index, [low, high]) in self.0.iter().enumerate() {
             let bytes = load(simd, window, at + index);
             buckets &= u8x32::block_splat(u8x16::from_slice(simd, low)).swizzle_dyn_within_blocks(bytes & 15);
             buckets &= u8x32::block_splat(u8x16::from_slice(simd, high)).swizzle_dyn_within_blocks(bytes >> 4);
         }
-        buckets.simd_ne(0).to_bitmask()
+        buckets
     }
 }
 
 /// The window of the block at `at`, with zeros where the text has no bytes.
-fn pad(text: &[u8], at: usize) -> [u8; WINDOW] {
-    let mut window = [0; WINDOW];
+fn pad<'a>(text: &[u8], at: usize, window: &'a mut [u8; WINDOW]) -> &'a [u8; WINDOW] {
+    window.fill(0);
     let part = &text[at.saturating_sub(BEHIND)..text.len().min(at + WINDOW - BEHIND)];
     window[BEHIND.saturating_sub(at)..][..part.len()].copy_from_slice(part);
     window
@@ -162,20 +212,14 @@ fn between<S: Simd>(bytes: u8x32<S>, first: u8, last: u8) -> mask8x32<S> {
     (bytes - first).simd_le(last - first)
 }
 
-/// One bit for each offset from `at` on that [`crate::text::starts_word`] may accept.
+/// The offsets from `at` on that [`crate::text::starts_word`] may accept.
 #[inline(always)]
-fn word_starts<S: Simd>(simd: S, window: &[u8; WINDOW], at: usize) -> u64 {
+fn word_starts<S: Simd>(simd: S, window: &[u8; WINDOW], at: usize) -> mask8x32<S> {
     let last = load(simd, window, at - 1);
     let is_inside = between(last | 0x20, b'a', b'z') | between(last, b'0', b'9');
     let is_after_colour = last.simd_eq(b'm') | last.simd_eq(b'K');
     let is_after_escape = load(simd, window, at - 2).simd_eq(b'\\')
         | load(simd, window, at - 3).simd_eq(b'%')
         | load(simd, window, at - BEHIND).simd_eq(b'\\');
-    (!is_inside | is_after_colour | is_after_escape).to_bitmask()
-}
-
-/// One bit for each byte that may be part of a token.
-#[inline(always)]
-fn token_bytes<S: Simd>(bytes: u8x32<S>) -> u64 {
-    (between(bytes, b'+', b'~') & bytes.simd_ne(b'\\')).to_bitmask()
+    !is_inside | is_after_colour | is_after_escape
 }

@@ -41,32 +41,44 @@ pub(crate) struct WordList {
     words: &'static str,
     /// For the low five bits of a first letter, one bit for each length that such a word has.
     lengths: [u32; 32],
+    /// For the low five bits of a first letter, the start of the first such word and the end of the last.
+    spans: [(u16, u16); 32],
 }
 
 impl WordList {
     pub(crate) const fn new(words: &'static str) -> WordList {
         let bytes = words.as_bytes();
         let mut lengths = [0; 32];
+        let mut spans = [(0, 0); 32];
         let mut start = 0;
         let mut at = 0;
         while at <= bytes.len() {
             if at == bytes.len() || bytes[at] == b' ' {
-                lengths[bytes[start] as usize % 32] |= 1 << (at - start);
+                let letter = bytes[start] as usize % 32;
+                if lengths[letter] == 0 {
+                    spans[letter].0 = start as u16;
+                }
+                spans[letter].1 = at as u16;
+                lengths[letter] |= 1 << (at - start);
                 start = at + 1;
             }
             at += 1;
         }
-        WordList { words, lengths }
+        WordList { words, lengths, spans }
     }
 }
 
 /// Whether `word` is in `list`, in any case.
 pub(crate) fn is_among(word: &[u8], list: &WordList) -> bool {
     let Some(first) = word.first() else { return false };
-    if list.lengths[usize::from(first % 32)] & (1 << (word.len() % 32)) == 0 {
+    let letter = usize::from(first % 32);
+    if list.lengths[letter] & (1 << (word.len() % 32)) == 0 {
         return false;
     }
-    list.words.as_bytes().split(|byte| *byte == b' ').any(|listed| listed.eq_ignore_ascii_case(word))
+    let (start, end) = list.spans[letter];
+    list.words.as_bytes()[start.into()..end.into()]
+        .split(|byte| *byte == b' ')
+        .any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
 pub(crate) fn position(text: &[u8], needle: &[u8]) -> Option<usize> {
