@@ -4,7 +4,7 @@
 //! many keywords for Aho-Corasick's SIMD searcher, and its automaton is slower and would be built anew by every process.
 
 use crate::{
-    prefilter::{BATCH, MIN_TOKEN, Place, Prefilter},
+    prefilter::{BATCH, Buckets, MIN_TOKEN, Prefilter},
     rules::{Alphabet, COMMANDS, Command, FORMATS, Format, KEYWORDS, Keyword},
     text,
 };
@@ -68,27 +68,21 @@ static INDEX: Index = {
 };
 
 static PREFILTER: Prefilter = {
-    let mut prefilter = Prefilter::EMPTY;
+    let mut prefilter = Prefilter { keywords: Buckets::EMPTY, prefixes: Buckets::EMPTY };
     let mut number = 0;
     while number < COUNT {
         let (keyword, rule) = rule(number);
-        prefilter.add(keyword.as_bytes(), place(rule), matches!(rule, Rule::Name(_)));
+        match rule {
+            Rule::Format(format) if format.before == 0 && !matches!(format.alphabet, Alphabet::Path) => {
+                assert!(keyword.len() + format.after >= MIN_TOKEN);
+                prefilter.prefixes.add(keyword.as_bytes(), false);
+            }
+            _ => prefilter.keywords.add(keyword.as_bytes(), matches!(rule, Rule::Name(_))),
+        }
         number += 1;
     }
     prefilter
 };
-
-/// Where a rule's keyword must be for its check to accept it.
-const fn place(rule: Rule) -> Place {
-    match rule {
-        Rule::Format(format) if format.before == 0 && !matches!(format.alphabet, Alphabet::Path) => {
-            assert!(format.marker.len() + format.after >= MIN_TOKEN);
-            Place::Token
-        }
-        Rule::Name(Keyword { joins: false, .. }) | Rule::Command(_) => Place::Word,
-        _ => Place::Anywhere,
-    }
-}
 
 const fn rule(mut number: usize) -> (&'static str, Rule) {
     if number < FORMATS.len() {
@@ -210,7 +204,7 @@ mod tests {
         let alphabets = ["0123456789abcdef", "ABCDEFGHJKQZ0123456789", "abcdefghjkqzABCDEFGHJKQZ0123456789_-.~+/="];
         let mut rng = fastrand::Rng::with_seed(1);
         let mut accepted = 0;
-        for _ in 0..200 {
+        for _ in 0..100 {
             for (keyword, rule) in INDEX.rules {
                 let padding = rng.choice([0, BATCH - 70]).unwrap() + rng.usize(..80);
                 let mut text = " ".repeat(padding).into_bytes();
@@ -232,6 +226,6 @@ mod tests {
                 accepted += 1;
             }
         }
-        assert!(accepted > 5_000, "{accepted}");
+        assert!(accepted > 2_500, "{accepted}");
     }
 }

@@ -1,14 +1,14 @@
 //! Finds with SIMD the few offsets at which a keyword may give a credential.
 //!
-//! It is the Teddy algorithm with two additions that let it serve some 200 keywords: most count only at the start of a
-//! word, and a provider's prefix counts only at the start of a long token.
+//! It is the Teddy algorithm, with one addition that lets it serve some 200 keywords: providers' prefixes, which are
+//! most of them, have buckets of their own and count only at the start of a long token.
 
 use fearless_simd::{Level, dispatch, mask8x32, prelude::*, u8x16, u8x32};
 
 /// How many offsets one mask covers.
 const BLOCK: usize = 64;
-/// How many bytes are scanned at a time.
-pub(crate) const BATCH: usize = 16 * BLOCK;
+/// How many bytes are scanned at a time. It keeps [`Offsets`], which every call clears, under 2 KB.
+pub(crate) const BATCH: usize = 15 * BLOCK;
 /// How many offsets are written without a branch on whether there are so many.
 const GROUP: usize = 4;
 /// The length of the shortest credential that starts with a provider's prefix.
@@ -24,26 +24,15 @@ const WINDOW: usize = BEHIND + BLOCK + WIDTH - 1;
 /// Room for the offsets of one batch.
 pub(crate) type Offsets = [u16; BATCH + GROUP];
 
-/// Where a keyword must be to count.
-#[derive(Clone, Copy)]
-pub(crate) enum Place {
-    Anywhere,
-    /// At the start of a word, or at a capital.
-    Word,
-    /// At the start of a word that has at least [`MIN_TOKEN`] characters of a token.
-    Token,
+/// The first bytes of all keywords.
+pub(crate) struct Prefilter {
+    /// Keywords that count anywhere.
+    pub(crate) keywords: Buckets,
+    /// Keywords that count only at the start of a word that has at least [`MIN_TOKEN`] characters of a token.
+    pub(crate) prefixes: Buckets,
 }
 
-/// The keywords of each [`Place`].
-pub(crate) struct Prefilter([Buckets; 3]);
-
 impl Prefilter {
-    pub(crate) const EMPTY: Prefilter = Prefilter([const { Buckets([[[0; 16]; 2]; WIDTH]) }; 3]);
-
-    pub(crate) const fn add(&mut self, keyword: &[u8], place: Place, ignores_case: bool) {
-        self.0[place as usize].add(keyword, ignores_case);
-    }
-
     /// Lists offsets from `start`, among them all in that batch at which a keyword counts, and returns their number.
     pub(crate) fn scan(&self, text: &[u8], start: usize, offsets: &mut Offsets) -> usize {
         dispatch!(Level::new(), simd => self.scan_with(simd, text, start, offsets))
@@ -80,13 +69,10 @@ impl Prefilter {
 
     #[inline(always)]
     fn masks<S: Simd>(&self, simd: S, window: &[u8; WINDOW], at: usize) -> Masks {
-        let [anywhere, word, token] = &self.0;
         let bytes = load(simd, window, at);
-        let starts = word_starts(simd, window, at);
-        let words = (starts | between(bytes, b'A', b'Z')).select(word.matches(simd, window, at), bytes ^ bytes);
         Masks {
-            keywords: (anywhere.matches(simd, window, at) | words).simd_eq(0).to_bitmask() ^ u64::from(u32::MAX),
-            prefixes: !token.matches(simd, window, at).simd_eq(0).to_bitmask() & starts.to_bitmask(),
+            keywords: self.keywords.matches(simd, window, at),
+            prefixes: self.prefixes.matches(simd, window, at) & word_starts(simd, window, at).to_bitmask(),
             tokens: (between(bytes, b'+', b'~') & bytes.simd_ne(b'\\')).to_bitmask(),
         }
     }
@@ -127,11 +113,13 @@ fn list_bits(mut bits: u64, base: usize, offsets: &mut [u16]) -> usize {
 
 /// Keywords in eight buckets. For each byte of a keyword, each half of it and each value of that half, one bit for
 /// every bucket that allows the value.
-struct Buckets([[[u8; 16]; 2]; WIDTH]);
+pub(crate) struct Buckets([[[u8; 16]; 2]; WIDTH]);
 
 impl Buckets {
+    pub(crate) const EMPTY: Buckets = Buckets([[[0; 16]; 2]; WIDTH]);
+
     /// Puts a keyword in the bucket where it lets the fewest other strings through.
-    const fn add(&mut self, keyword: &[u8], ignores_case: bool) {
+    pub(crate) const fn add(&mut self, keyword: &[u8], ignores_case: bool) {
         let mut best = 0;
         let mut least = u64::MAX;
         let mut bucket = 0;
@@ -181,16 +169,16 @@ impl Buckets {
         size
     }
 
-    /// For each offset from `at` on, the buckets that allow its bytes.
+    /// One bit for each offset from `at` on whose bytes some bucket allows.
     #[inline(always)]
-    fn matches<S: Simd>(&self, simd: S, window: &[u8; WINDOW], at: usize) -> u8x32<S> {
+    fn matches<S: Simd>(&self, simd: S, window: &[u8; WINDOW], at: usize) -> u64 {
         let mut buckets = u8x32::splat(simd, u8::MAX);
         for (index, [low, high]) in self.0.iter().enumerate() {
             let bytes = load(simd, window, at + index);
             buckets &= u8x32::block_splat(u8x16::from_slice(simd, low)).swizzle_dyn_within_blocks(bytes & 15);
             buckets &= u8x32::block_splat(u8x16::from_slice(simd, high)).swizzle_dyn_within_blocks(bytes >> 4);
         }
-        buckets
+        buckets.simd_eq(0).to_bitmask() ^ u64::from(u32::MAX)
     }
 }
 
