@@ -120,12 +120,16 @@ impl Recorder for Session<'_> {
             self.chain(body, json!({"effort": "medium", "madeBy": "model"}))?;
         }
 
+        let source = self.last_uuid.clone();
+        if let Some(tool) = &tool {
+            self.progress(tool.name, &call_id)?;
+        }
         match tool {
             Some(tool) => self.user(
                 json!([{
                     "tool_use_id": call_id, "type": "tool_result", "content": tool.shown, "is_error": tool.failed,
                 }]),
-                json!({"toolUseResult": tool.result, "sourceToolAssistantUUID": self.last_uuid}),
+                json!({"toolUseResult": tool.result, "sourceToolAssistantUUID": source}),
             ),
             None if self.plan.parent.is_none() => self.end_turn(),
             None => Ok(()),
@@ -148,6 +152,28 @@ impl Session<'_> {
             "type": "api-request-shape", "sessionId": self.id, "timestamp": (self.out.timestamp()), "version": VERSION,
             "shape": {"system": [{"type": "text", "text": system}]},
         }))
+    }
+
+    /// What earlier versions wrote while a tool ran. In real stores it is a quarter of the lines.
+    fn progress(&mut self, tool: &str, call_id: &str) -> io::Result<()> {
+        for _ in 0..self.rng.below(4) {
+            let data = if tool == "Bash" {
+                let bytes = self.rng.size(50, 16_000).min(self.plan.bytes / 20 + 1);
+                let output = self.corpus.output.quote(&mut self.rng, bytes);
+                json!({
+                    "type": "bash_progress", "output": (output.lines().last()), "fullOutput": output,
+                    "elapsedTimeSeconds": 3, "totalLines": (output.lines().count()),
+                })
+            } else {
+                json!({
+                    "type": "hook_progress", "hookEvent": "PostToolUse", "hookName": (format!("PostToolUse:{tool}")),
+                    "command": "callback",
+                })
+            };
+            let ids = json!({"toolUseID": call_id, "parentToolUseID": call_id});
+            self.chain(json!({"type": "progress", "data": data}), ids)?;
+        }
+        Ok(())
     }
 
     fn end_turn(&mut self) -> io::Result<()> {

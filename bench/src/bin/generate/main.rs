@@ -137,6 +137,24 @@ mod tests {
     }
 
     #[test]
+    fn the_phrases_are_made_of_common_words() {
+        let scratch = tempfile::tempdir().unwrap();
+        let (_, transcript) = smoke(&scratch.path().join("home"), 1);
+        assert!(!transcript.contains(truth::ABSENT_PHRASE));
+        for word in [truth::COMMON_PHRASE, truth::ABSENT_PHRASE].iter().flat_map(|phrase| phrase.split(' ')) {
+            assert!(transcript.matches(&format!(" {word} ")).count() > 50, "{word}");
+        }
+    }
+
+    #[test]
+    fn escapes_are_as_far_apart_as_in_real_transcripts() {
+        let scratch = tempfile::tempdir().unwrap();
+        let (_, transcript) = smoke(&scratch.path().join("home"), 1);
+        let escapes = transcript.matches('\\').count() - transcript.matches("\\\\").count();
+        assert!((25..70).contains(&(transcript.len() / escapes)));
+    }
+
+    #[test]
     fn a_directory_in_use_is_left_alone() {
         let home = tempfile::tempdir().unwrap();
         fs::write(home.path().join("notes.txt"), "mine").unwrap();

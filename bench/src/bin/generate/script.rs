@@ -7,11 +7,13 @@ use crate::{
     rng::Rng,
     text::Corpus,
     transcript::Transcript,
-    truth::{RARE_LITERAL, Tally, Tokens},
+    truth::{COMMON_PHRASE, RARE_LITERAL, Tally, Tokens},
 };
 
 /// This many responses to a prompt, on average, make prompts about 2% of all lines.
 const RESPONSES_PER_TURN: usize = 14;
+/// One in this many replies and outputs of commands holds the common phrase.
+const TEXTS_PER_PHRASE: usize = 300;
 
 pub(crate) struct Prompt<'a> {
     pub(crate) text: String,
@@ -54,7 +56,7 @@ pub(crate) fn play(plan: &Plan, corpus: &Corpus, rng: Rng, recorder: &mut dyn Re
         script.planted_turn(plant)?;
     }
     script.turns_until(plan.bytes)?;
-    Ok(script.tally)
+    Ok(Tally { end: script.recorder.transcript().now(), ..script.tally })
 }
 
 struct Script<'a> {
@@ -86,13 +88,16 @@ impl Script<'_> {
         let mut output = self.corpus.output.quote(&mut self.rng, 500);
         match plant {
             Plant::LiteralInPrompt => text += &format!(" It started with {RARE_LITERAL}."),
-            Plant::LiteralInOutput => output += &format!("\nerror: {RARE_LITERAL} is not defined"),
+            Plant::LiteralInOutput => {
+                output += &format!("\nTypeError: {RARE_LITERAL} is {COMMON_PHRASE}");
+                self.tally.common_phrases += 1;
+            }
             Plant::Credential => output += &format!("\nGITHUB_TOKEN={}", self.rng.id("ghp_", 36)),
             Plant::Damage => self.recorder.transcript().damage(&mut self.rng)?,
             Plant::LongLine(bytes) => {
-                // Claude Code puts two copies of the output on one line, and escapes add about 4%.
+                // Claude Code puts two copies of the output on one line, and escapes add about 5%.
                 let copies = if self.plan.agent == Agent::Claude { 2 } else { 1 };
-                output = self.corpus.output.quote(&mut self.rng, bytes / copies / 104 * 100);
+                output = self.corpus.output.quote(&mut self.rng, bytes / copies / 105 * 100);
             }
         }
         self.prompt(text, 0)?;
@@ -126,7 +131,11 @@ impl Script<'_> {
         let bytes = rng.size(200, 30_000).min(room.div_ceil(2));
         match rng.below(20) {
             0..9 => {
-                let output = corpus.output.quote(rng, bytes);
+                let mut output = corpus.output.quote(rng, bytes);
+                if rng.one_in(TEXTS_PER_PHRASE) {
+                    output += &format!("\nTypeError: handler is {COMMON_PHRASE}");
+                    self.tally.common_phrases += 1;
+                }
                 Call::Shell { command: corpus.command(rng), output, failed: rng.one_in(12) }
             }
             9..15 => Call::Read { path, content: corpus.code.quote(rng, bytes) },
@@ -146,7 +155,11 @@ impl Script<'_> {
             summary: corpus.prose.quote(rng, summary_bytes),
             signature: corpus.base64(rng, signature_bytes),
         });
-        let text = (call.is_none() || rng.one_in(3)).then(|| corpus.prose.quote(rng, text_bytes));
+        let mut text = (call.is_none() || rng.one_in(3)).then(|| corpus.prose.quote(rng, text_bytes));
+        if let Some(text) = text.as_mut().filter(|_| rng.one_in(TEXTS_PER_PHRASE)) {
+            *text += &format!(" It fails because the handler is {COMMON_PHRASE}.");
+            self.tally.common_phrases += 1;
+        }
         let tokens = Tokens {
             input: rng.size(3, 4000) as u64,
             cache_read: rng.size(15_000, 180_000) as u64,

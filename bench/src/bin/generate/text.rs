@@ -1,20 +1,25 @@
 //! Made-up prose, code and command output. A few megabytes of each are composed once; records quote random parts.
 
-use crate::rng::Rng;
+use crate::{
+    rng::Rng,
+    truth::{ABSENT_PHRASE, COMMON_PHRASE},
+};
 
 const POOL_BYTES: usize = 4 << 20;
 const BASE64: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
-const NOUNS: &str = "account address archive batch branch buffer build cache cart channel checkout client column \
+const NOUNS: &str = "function method object string number array property argument variable line name way time change \
+    problem case code list call output input example reason step branch project package library interface \
+    account address archive batch buffer build cache cart channel checkout client column \
     command commit config connection context cursor customer database deadline document entry error event field file \
     filter fixture handler header image index invoice item job key layout limit listener lock message metric \
     migration model module order page parser password path payload payment permission plugin price queue record \
     report request response result role route row schema secret server session signal socket state stream summary \
     table task template test text thread timeout title token tool type usage user value version worker";
-const VERBS: &str = "add apply build check clear close compare convert create decode delete encode fetch find fix \
+const VERBS: &str = "use make get set run call change keep show need see take try test look give know work add apply build check clear close compare convert create decode delete encode fetch find fix \
     flush format handle load merge move open parse read refresh register remove rename render reset resolve retry \
     return save send skip sort split start stop update validate wrap write";
-const ADJECTIVES: &str = "active broken cached current default duplicate empty expired failing first hidden invalid \
+const ADJECTIVES: &str = "same other right wrong whole next real simple good small large different important active broken cached current default duplicate empty expired failing first hidden invalid \
     last local missing nested new old optional pending public remote shared slow stale unused";
 const NON_ASCII: &str = "→ — ✓ ✗ … café größe naïve 设置 数据库 テスト ошибка 🚀 ✅ │ ├──";
 
@@ -30,6 +35,14 @@ const PROSE: &[&str] = &[
     "Can you %v `%N%N` and keep the %a %n as it is?",
     "It looks like the %n and the %n share one %n, so the %a one wins.",
     "## %N and %n changes",
+    "This is not a %n that we can %v from here, so I would like to %v the %a %n instead and see what happens.",
+    "Let me %v the %n to make sure that there is no %a %n left in it, and then I will %v the rest of them.",
+    "The function takes a %n and returns the %a %n, which is not what the %n expects when it has more than one.",
+    "I think that it would be better to have a function for this, because we do the same thing in the %n as well.",
+    "If you want, I can also %v the %n, but that is not the %a %n and it should be done in a separate %n.",
+    "It does not %v because there is a %n between the two, and by the time we get to the %n it has been set to %d.",
+    "All of the tests pass now. The only thing that I could not %v was the %a %n, as it needs a %n of its own.",
+    "We should be able to %v this without a %n; could you find out how it is used and which of these are still %a?",
 ];
 const CODE: &[&str] = &[
     "pub fn %v_%n(&self, %n: &%N) -> Result<%N%N, Error> {",
@@ -38,6 +51,9 @@ const CODE: &[&str] = &[
     "        return Err(Error::%N(\"could not %v the %a %n\".into()));",
     "    }",
     "",
+    "/** Returns a function that will %v the %n, or null if the %n is not a %n or has not been set. */",
+    "    const %a%N = %n.filter((%n) => typeof %n.%v === 'function' && !%n.is%N).map(%v%N);",
+    "    # This is not the %a %n: it is only used to %v the %n when there is no other %n.",
     "    // We %v the %n here, since the %a %n may %v it later.",
     "import { %v%N, %N%N } from '../%n/%n';",
     "export async function %v%N(%n: %N, options: %NOptions = {}) {",
@@ -45,6 +61,11 @@ const CODE: &[&str] = &[
     "def %v_%n(self, %n: %N, %n: int = %d) -> list[%N]:",
     "        %n_%n = [%v(%n) for %n in self.%n if not %n.%a]",
     "\tlog.Printf(\"%v %n: %a %n\\n\", %n.%N)",
+    "\tif err := %n.%N(ctx, \"%n\"); err != nil {\n\t\treturn nil, fmt.Errorf(\"%v %n: %n\", err)\n\t}\n",
+    "\tfor _, %n := range %n {\n\t\tif %n.%N == \"\" {\n\t\t\tcontinue\n\t\t}\n\t\t%v(%n)\n\t}",
+    "\t\t{\n\t\t\tname: \"%a %n\",\n\t\t\twant: \"%n\",\n\t\t},",
+    "\treturn %n\n}\n",
+    "import (\n\t\"%n\"\n\t\"%n/%n\"\n)\n",
 ];
 const OUTPUT: &[&str] = &[
     "test %n::%n::%v_%a_%n ... ok",
@@ -57,6 +78,12 @@ const OUTPUT: &[&str] = &[
     "    at %N.%v%N (node_modules/%n-%n/lib/%n.js:%d:%d)",
     "\u{1b}[32mPASS\u{1b}[0m tests/%n/%v-%n.test.ts (%d ms)",
     " M src/%n/%a_%n.go",
+    "error: expected a %n, but the %a %n in function `%v_%n` is not a valid %n",
+    "docs/%n.md:%d:You can %v the %n at any time, as long as it is not in use by another %n.",
+    "{\n  \"%n\": \"%h\",\n  \"%n\": \"%a\",\n  \"%n\": [\"%n\", \"%n\"]\n}",
+    "@@ -%d +%d @@\n-\t\t%v(\"%n\")\n+\t\t%v(\"%a %n\")\n \t}\n ",
+    "%n/%n.go:%d:\t\t%n := %v(\"%n\")",
+    "ok  \t%n/%n\t0.%ds",
 ];
 const COMMANDS: &[&str] = &[
     "cargo test -p %n %v_%n 2>&1 | tail -n %d",
@@ -112,7 +139,12 @@ impl Pool {
     fn new(words: &Words, patterns: &[&str], rng: &mut Rng) -> Pool {
         let mut text = String::new();
         while text.len() < POOL_BYTES {
-            text += &words.fill_any(patterns, rng);
+            let line = words.fill_any(patterns, rng);
+            // The truth counts these phrases only where a script puts them.
+            if [COMMON_PHRASE, ABSENT_PHRASE].iter().any(|phrase| line.to_lowercase().contains(phrase)) {
+                continue;
+            }
+            text += &line;
             if rng.one_in(40) {
                 text.extend([" ", rng.pick(&words.non_ascii)]);
             }

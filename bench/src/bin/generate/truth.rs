@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::{
@@ -15,6 +16,10 @@ use crate::{
 
 /// Text that is only where it was planted.
 pub(crate) const RARE_LITERAL: &str = "quokka_lantern_7319";
+/// Its words, and each pair of them, are in nearly every file. The whole is only where a script counted it.
+pub(crate) const COMMON_PHRASE: &str = "not a function";
+/// Its words are as common, but the whole is nowhere.
+pub(crate) const ABSENT_PHRASE: &str = "not the other function";
 
 /// `input` leaves out what was read from the cache or written to it.
 #[derive(Clone, Copy, Default, Serialize)]
@@ -47,6 +52,9 @@ pub(crate) struct Tally {
     pub(crate) responses: usize,
     pub(crate) tool_calls: usize,
     pub(crate) tokens: Tokens,
+    /// The replies and tool outputs that hold [`COMMON_PHRASE`].
+    pub(crate) common_phrases: usize,
+    pub(crate) end: Timestamp,
 }
 
 /// A finished file.
@@ -64,7 +72,8 @@ pub(crate) struct Truth<'a> {
     busiest: Busiest<'a>,
     totals: BTreeMap<Agent, Totals>,
     tool_calls: usize,
-    rare_literal: RareLiteral,
+    searches: Searches,
+    end: Option<String>,
     credentials: usize,
     damaged_lines: usize,
     samples: Samples<'a>,
@@ -90,8 +99,16 @@ struct Totals {
 }
 
 #[derive(Serialize)]
-struct RareLiteral {
+struct Searches {
+    rare: Search,
+    common: Search,
+    absent: Search,
+}
+
+#[derive(Serialize)]
+struct Search {
     text: &'static str,
+    hits: usize,
     files: usize,
 }
 
@@ -131,14 +148,18 @@ impl<'a> Truth<'a> {
         let planted = |plant| files.iter().filter(|file| file.plan.plant == Some(plant)).count();
         let listed_of = |agent| listed.iter().copied().filter(move |file| file.plan.agent == agent);
         let largest = |agent| listed_of(agent).max_by_key(|file| file.bytes).map(Sample::of);
+        let literals = planted(Plant::LiteralInPrompt) + planted(Plant::LiteralInOutput);
+        let phrases = files.iter().map(|file| file.tally.common_phrases).filter(|&count| count > 0);
         Truth {
             busiest,
             totals,
             tool_calls: files.iter().map(|file| file.tally.tool_calls).sum(),
-            rare_literal: RareLiteral {
-                text: RARE_LITERAL,
-                files: planted(Plant::LiteralInPrompt) + planted(Plant::LiteralInOutput),
+            searches: Searches {
+                rare: Search { text: RARE_LITERAL, hits: literals, files: literals },
+                common: Search { text: COMMON_PHRASE, hits: phrases.clone().sum(), files: phrases.count() },
+                absent: Search { text: ABSENT_PHRASE, hits: 0, files: 0 },
             },
+            end: files.iter().map(|file| file.tally.end).max().map(|end| format!("{end:.3}")),
             credentials: planted(Plant::Credential),
             damaged_lines: planted(Plant::Damage),
             samples: Samples {

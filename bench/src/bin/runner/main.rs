@@ -2,14 +2,7 @@
 
 mod floor;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    error::Error,
-    fs,
-    hint::black_box,
-    path::PathBuf,
-    time::Instant,
-};
+use std::{collections::BTreeMap, error::Error, fs, hint::black_box, path::PathBuf, time::Instant};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -44,7 +37,7 @@ enum Task {
     Brief { id: String },
     Context,
     Readiness { casts: Vec<Cast> },
-    Usage,
+    Usage { since: Option<String> },
     Search { text: String },
     Table { table: String },
     Doctor { cwd: PathBuf },
@@ -63,7 +56,9 @@ fn main() -> Result<()> {
     let job: Job = serde_json::from_slice(&fs::read("job.json")?)?;
     let stores = Stores::from_env()?;
     let history = || History::new(stores.clone());
-    let audit = || Audit::new([Home::new("bench", stores.clone())], &AuditOptions::default());
+    let audit_since =
+        |since| Audit::new([Home::new("bench", stores.clone())], &AuditOptions { since, ..AuditOptions::default() });
+    let audit = || audit_since(None);
     match &job.task {
         Task::Read { paths } => {
             let pieces = floor::pieces(paths)?;
@@ -89,11 +84,8 @@ fn main() -> Result<()> {
         Task::Readiness { casts } => {
             job.measure(|| Result::Ok(casts.iter().map(replay).sum::<usize>()), |chunks| chunks)
         }
-        Task::Usage => job.measure(|| audit()?.usage(GroupBy::Day), |it| it.total),
-        Task::Search { text } => job.measure(
-            || audit()?.search(text, &SearchOptions::default()),
-            |it| it.hits.iter().map(|hit| &hit.path).collect::<BTreeSet<_>>().len(),
-        ),
+        Task::Usage { since } => job.measure(|| audit_since(since.clone())?.usage(GroupBy::Day), |it| it.total),
+        Task::Search { text } => job.measure(|| audit()?.search(text, &SearchOptions::default()), |it| it.total),
         Task::Table { table } => job.measure(|| stream(&audit()?, table), |rows| rows),
         Task::Doctor { cwd } => {
             let request = DoctorRequest { cwd: Some(cwd.clone()), ..DoctorRequest::default() };
