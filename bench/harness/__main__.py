@@ -4,18 +4,18 @@ import argparse
 import json
 import re
 import sys
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
 from . import programs
-from .cells import DOORS, OPERATIONS
+from .cells import DOORS
 from .report import markdown
-from .store import Store
-from .targets import targets
+from .store import gathered, generated
 from .timer import Timer
 
 _PROFILES = ("typical", "heavy", "wide", "huge")
-_WITH_PEERS = ("smoke", "typical", "heavy")
+_WITH_PEERS = ("smoke", "typical", "heavy", "corpus")
 _COLD = ("cold-list", "cold-usage")
 _ONLY_FOR_TARGETS = ("stall", "scale-tenth", "scale-whole")
 
@@ -23,7 +23,10 @@ _ONLY_FOR_TARGETS = ("stall", "scale-tenth", "scale-whole")
 def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description="Time Threadline beside its peers.")
     add = parser.add_argument
-    add("--profile", action="append", choices=("smoke", *_PROFILES), help="may be repeated (default: all but smoke)")
+    profiles = ("smoke", *_PROFILES, "corpus")
+    add("--profile", action="append", choices=profiles, help="may be repeated (default: all but smoke)")
+    add("--corpus", type=Path, metavar="DIR", help="the real transcripts of the profile corpus: a home, or several")
+    add("--phrase", action="append", default=[], metavar="TEXT", help="also search for this; may be repeated")
     add("--seed", type=int, default=1, metavar="N", help="for the stores that are generated (default: 1)")
     add("--stores", type=Path, metavar="DIR", help="keep each store in DIR/PROFILE, and use any that is there")
     add("--only", type=re.compile, default="", metavar="PATTERN", help="a regex to find in PROFILE/OPERATION/DOOR")
@@ -35,16 +38,22 @@ def _arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if arguments.runs is not None and arguments.runs < 1:
         parser.error("--runs must be at least 1")
+    arguments.profile = arguments.profile or [*_PROFILES, *["corpus"] * bool(arguments.corpus)]
+    if ("corpus" in arguments.profile) != bool(arguments.corpus):
+        parser.error("--profile corpus and --corpus DIR go together")
+    if arguments.corpus and not arguments.corpus.is_dir():
+        parser.error(f"{arguments.corpus} is not a directory")
     return arguments
 
 
-def _chosen(profile: str, arguments: argparse.Namespace) -> dict[str, list[str]]:
+def _chosen(profile: str, timer: Timer, arguments: argparse.Namespace) -> dict[str, list[str]]:
     """The doors to time, by operation."""
-    judged = {name.split("/")[0] for it in targets(profile) for name in (it.cell, it.against) if name}
-    names = [name for name in OPERATIONS if name in judged or name not in _ONLY_FOR_TARGETS]
+    judged = {name.split("/")[0] for it in timer.targets for name in (it.cell, it.against) if name}
+    names = [name for name in timer.operations if name in judged or name not in _ONLY_FOR_TARGETS]
     chosen = {
         name: [door for door in DOORS if arguments.only.search(f"{profile}/{name}/{door}")]
         for name in (*names, *_COLD * arguments.cold)
+        if name.removeprefix("cold-") in timer.operations
     }
     return {name: doors for name, doors in chosen.items() if doors}
 
@@ -64,7 +73,6 @@ def _time(timer: Timer, chosen: dict[str, list[str]], with_peers: bool) -> None:
 def main() -> int:
     """Prints the report. It fails if an answer of ours is wrong, but not if a goal is missed."""
     arguments = _arguments()
-    chosen = {profile: it for profile in arguments.profile or _PROFILES if (it := _chosen(profile, arguments))}
     if not arguments.no_build:
         programs.build()
     if not arguments.no_peers:
@@ -72,9 +80,15 @@ def main() -> int:
 
     stores = (arguments.stores or programs.CACHE / "stores" / f"seed-{arguments.seed}").resolve()
     timers = {}
-    for profile, cells in chosen.items():
-        timers[profile] = Timer(profile, Store(profile, arguments.seed, stores / profile), arguments.runs)
-        _time(timers[profile], cells, with_peers=profile in _WITH_PEERS and not arguments.no_peers)
+    for profile in arguments.profile:
+        with (
+            gathered(arguments.corpus)
+            if profile == "corpus"
+            else nullcontext(generated(profile, arguments.seed, stores / profile))
+        ) as store:
+            timers[profile] = timer = Timer(profile, store, arguments.runs, arguments.phrase)
+            if chosen := _chosen(profile, timer, arguments):
+                _time(timer, chosen, with_peers=profile in _WITH_PEERS and not arguments.no_peers)
 
     print(markdown({profile: timer.results for profile, timer in timers.items()}))
     for problem in (problem for timer in timers.values() for problem in timer.faults + timer.notes):

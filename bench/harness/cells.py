@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,15 +22,10 @@ LISTINGS = {
 }
 """The agent, whether only windows are read, and whether the `History` has listed before."""
 TABLES = ("sessions", "prompts", "tool-calls", "files", "usage", "secrets")
-OPERATIONS = (
-    *LISTINGS,
-    *("verify", "transcript-1mb", "transcript-largest", "brief", "context", "readiness", "usage", "search"),
-    *(f"table-{table}" for table in TABLES),
-    *("polars", "doctor", "start", "stall", "scale-tenth", "scale-whole"),
-)
-"""In the order of the report."""
 
 _RUNNERS = {"rust": "rust", "node": "ours.mjs", "python": "ours.py"}
+_CORPUS_SEARCHES = {"rare": "segfault", "common": "not a function", "absent": "not the other function"}
+_ABSENT_WORD = "wombat_trellis_4826"
 _SCAN_LIMIT = 5 << 20
 _TOKENS = {"input": "input", "cacheRead": "cache_read", "cacheWrite": "cache_write", "output": "output"}
 
@@ -44,6 +40,8 @@ class Cell:
     """The right answer, a function that recognises it, or `None` if the doors need only agree on it."""
     stores: Callable[[], AbstractContextManager[Path]] | None = None
     """Makes the home to use in place of the generated one."""
+    is_first_call: bool = False
+    """Whether each run gets a new process."""
 
 
 @dataclass(frozen=True)
@@ -57,9 +55,10 @@ class Operation:
     """The files that it is about."""
 
 
-def operations(store: Store) -> dict[str, Operation]:
-    """Each of `OPERATIONS`, on one store."""
-    return {name: it for group in (_listings, _conversations, _audits, _others) for name, it in group(store)}
+def operations(store: Store, phrases: list[str]) -> dict[str, Operation]:
+    """By name, in the order of the report. Real transcripts have only those that read the whole store."""
+    audits = [*_usage(store), *_searches(store, phrases), *_tables(store)]
+    return dict([*_listings(store), *_conversations(store), *audits, *_others()] if store.truth else audits)
 
 
 def floor(paths: list[Path]) -> Cell:
@@ -102,6 +101,8 @@ def _listings(store: Store) -> Iterator[tuple[str, Operation]]:
             peers["thread-list"] = partial(Cell, "codex.mjs", request, sorted(turns), store.copied_for_codex)
         yield name, Operation(doors, peers, [store.by_id[id] for id in turns])
 
+    cell = Cell("first.mjs", {"cwd": cwd}, partial(is_right, both, False), is_first_call=True)
+    yield "list-first", Operation({"node": cell}, reads=[store.by_id[id] for id in both])
     yield "stall", Operation({"node": Cell("ours.mjs", {"task": "stall", "cwd": cwd}, partial(is_right, both, False))})
     for name, paths in {"scale-tenth": store.rollouts()[::10], "scale-whole": store.rollouts()}.items():
         cell = Cell("ours.mjs", {"task": "list"}, partial(_lists, paths), partial(store.linked, paths))
@@ -128,40 +129,64 @@ def _conversations(store: Store) -> Iterator[tuple[str, Operation]]:
     yield "brief", Operation(_doors({"task": "brief", "id": id}, ["brief", id, "--json"], turns), reads=reads)
 
 
-def _audits(store: Store) -> Iterator[tuple[str, Operation]]:
-    truth = store.truth
-    tokens = {kind: sum(it["tokens"][key] for it in truth["totals"].values()) for kind, key in _TOKENS.items()}
+def _usage(store: Store) -> Iterator[tuple[str, Operation]]:
+    tokens = None
+    if store.truth:
+        totals = store.truth["totals"].values()
+        tokens = {kind: sum(it["tokens"][key] for it in totals) for kind, key in _TOKENS.items()}
 
     def daily_reports() -> Cell:
-        return _process("ccusage", [[ccusage(), it, "daily", "--offline", "--json"] for it in truth["totals"]], tokens)
+        commands = [[ccusage(), agent, "daily", "--offline", "--json"] for agent in ("claude", "codex")]
+        return _process("ccusage", commands, tokens)
 
-    doors = _doors({"task": "usage"}, ["usage", "--json"], tokens)
+    doors = _doors({"task": "usage", "since": None}, ["usage", "--json"], tokens)
     yield "usage", Operation(doors, {"ccusage": daily_reports}, store.files)
 
-    text, files = truth["rare_literal"]["text"], truth["rare_literal"]["files"]
+    since = (store.end() - timedelta(hours=1)).isoformat()
+    yield (
+        "usage-hour",
+        Operation(_doors({"task": "usage", "since": since}, ["usage", "--since", since, "--json"], None)),
+    )
 
-    def ripgrep() -> Cell:
-        return _process("rg", [[on_path("rg"), "-l", "-F", "--no-ignore", text, *store.folders]], files)
 
-    doors = _doors({"task": "search", "text": text}, ["search", text, "--all", "--json"], files)
-    yield "search", Operation(doors, {"rg": ripgrep}, store.files)
+def _searches(store: Store, phrases: list[str]) -> Iterator[tuple[str, Operation]]:
+    searches = store.truth.get("searches") or {name: {"text": text} for name, text in _CORPUS_SEARCHES.items()}
+    given: dict[str, Any] = {f"phrase-{number}": {"text": text} for number, text in enumerate(phrases, 1)}
+    for name, it in (searches | given).items():
+        text = it["text"]
+        doors = _doors({"task": "search", "text": text}, ["search", "--all", "--json", "--", text], it.get("hits"))
+        yield f"search-{name}", Operation(doors, {"rg": partial(_ripgrep, store, text, it.get("files"))}, store.files)
 
-    calls = truth["tool_calls"]
-    rows = {
-        "sessions": store.total("conversations"),
-        "tool-calls": calls,
-        "usage": store.total("responses"),
-        "secrets": truth["credentials"],
-    }
+
+def _ripgrep(store: Store, text: str, files: int | None) -> Cell:
+    command = [on_path("rg"), "-l", "-F", "--no-ignore", "--", text, *store.folders]
+    # It matches raw bytes where we match decoded text, so its answer cannot be held to that of the doors.
+    return _process("rg", [command], (lambda _: True) if files is None else files)
+
+
+def _tables(store: Store) -> Iterator[tuple[str, Operation]]:
+    rows = {}
+    if store.truth:
+        rows = {
+            "sessions": store.total("conversations"),
+            "tool-calls": store.truth["tool_calls"] + store.truth["scripts"],
+            "usage": store.total("responses"),
+            "secrets": store.truth["credentials"],
+        }
     for table in TABLES:
         doors = _doors({"task": "table", "table": table}, ["audit", table, "--format=jsonl"], rows.get(table), "node")
-        yield f"table-{table}", Operation(doors, reads=store.files)
+        operation = Operation(doors, reads=store.files)
+        if table == "secrets":
+            operation.peers["rg"] = partial(_ripgrep, store, _ABSENT_WORD, 0)
+        yield f"table-{table}", operation
 
-    doors = {"python": Cell("ours.py", {"task": "polars"}, calls)}
+    doors = {"python": Cell("ours.py", {"task": "polars"}, rows.get("tool-calls"))}
+    # The loop does not look into Codex's scripts.
+    calls = store.truth.get("tool_calls")
     yield "polars", Operation(doors, {"json-loop": partial(Cell, "json_loop.py", {}, calls)}, store.files)
 
 
-def _others(_: Store) -> Iterator[tuple[str, Operation]]:
+def _others() -> Iterator[tuple[str, Operation]]:
     arguments = ["context", "prepare", "--spec=spec.json", "--json"]
     yield "context", Operation(_doors({"task": "context"}, arguments, "current"))
 

@@ -17,7 +17,7 @@ def markdown(profiles: dict[str, Results]) -> str:
     rows = [
         [profile, *_judge(target, results)]
         for profile, results in profiles.items()
-        for target in targets(profile)
+        for target in targets(profile, dict.fromkeys(name.split("/")[0] for name in results))
         if target.cell in results
     ]
     heads = ["Profile", "Cell", "Measure", "Ours", "Against", "Theirs", "Ratio", "Goal", "Verdict"]

@@ -37,15 +37,16 @@ class Result:
 class Timer:
     """Cells are named `operation/door`, `operation/peer` or `operation/read`, after `cold-` for a cold page cache."""
 
-    def __init__(self, profile: str, store: Store, runs: int | None) -> None:
-        self.operations = operations(store)
+    def __init__(self, profile: str, store: Store, runs: int | None, phrases: list[str]) -> None:
+        self.operations = operations(store, phrases)
         self.results: dict[str, Result] = {}
         self.faults: list[str] = []
         """Wrong answers and failures of ours."""
         self.notes: list[str] = []
         """Those of the peers."""
         self._profile, self._store, self._runs = profile, store, runs
-        self._judged = {name for it in targets(profile) if it.against for name in (it.cell, it.against)}
+        self.targets = targets(profile, self.operations)
+        self._judged = {name for it in self.targets if it.against for name in (it.cell, it.against)}
         self._reports: dict[str, dict[str, Any]] = {}
         self._first_answers: dict[str, object] = {}
 
@@ -59,8 +60,11 @@ class Timer:
         cells = self.operations[operation]
         cell = floor(cells.reads) if door == "read" else cells.doors.get(door) or cells.peers[door]()
         problems = self.notes if door in cells.peers else self.faults
+        is_cold = name.startswith("cold-")
         try:
-            report = self._cold(cell) if name.startswith("cold-") else self._warm(cell, name in self._judged)
+            report = (
+                self._first(cell, is_cold) if is_cold or cell.is_first_call else self._warm(cell, name in self._judged)
+            )
         except subprocess.CalledProcessError as error:
             problems.append(f"`{self._profile}/{name}` exited with status {error.returncode}")
             return
@@ -85,10 +89,12 @@ class Timer:
             self._reports[key] = report | {"seconds": report["seconds"][1:] or report["seconds"]}
         return self._reports[key]
 
-    def _cold(self, cell: Cell) -> dict[str, Any]:
+    def _first(self, cell: Cell, is_cold: bool) -> dict[str, Any]:
         seconds: list[float] = []
-        while len(seconds) < (self._runs or _COLD_RUNS) and (self._runs or sum(seconds) < _TARGET_BUDGET):
-            self._store.evict()
+        runs = self._runs or (_COLD_RUNS if is_cold else _RUNS)
+        while len(seconds) < runs and (self._runs or sum(seconds) < _TARGET_BUDGET):
+            if is_cold:
+                self._store.evict()
             report = self._run(cell, 1, _NO_BUDGET)
             seconds += report["seconds"]
         return report | {"seconds": seconds}

@@ -73,11 +73,15 @@ const tasks = {
     );
   },
   readiness: () => measure(() => job.casts.map(replay), sum),
-  usage: () => measure(usage, (it) => it.total),
+  usage: () =>
+    measure(
+      () => usage({ since: job.since }),
+      (it) => it.total,
+    ),
   search: () =>
     measure(
       () => search(job.text),
-      ({ hits }) => new Set(hits.map((hit) => hit.path)).size,
+      (it) => it.total,
     ),
   doctor: () =>
     measure(

@@ -45,9 +45,9 @@ match job["task"]:
     case "readiness":
         measure(lambda: sum(map(_replay, job["casts"])), int)
     case "usage":
-        measure(threadline.usage, lambda it: msgspec.to_builtins(it.total))
+        measure(lambda: threadline.usage(since=job["since"]), lambda it: msgspec.to_builtins(it.total))
     case "search":
-        measure(lambda: threadline.search(job["text"]), lambda it: len({hit.path for hit in it.hits}))
+        measure(lambda: threadline.search(job["text"]), lambda it: it.total)
     case "table":
         measure(lambda: sum(1 for _ in getattr(Audit(), job["table"].replace("-", "_"))()), int)
     case "polars":

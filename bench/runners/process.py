@@ -15,6 +15,8 @@ CCUSAGE_KEYS = {
     "cacheWrite": "cacheCreationTokens",
     "output": "outputTokens",
 }
+# A search that finds nothing exits with 1.
+STATUSES = (0, 1) if job["task"] in ("search", "rg") else (0,)
 
 outputs = [Path(f"output-{index}") for index in range(len(job["commands"]))]
 
@@ -25,7 +27,7 @@ def _run() -> None:
         output.unlink(missing_ok=True)
         with output.open("wb") as file:
             done = subprocess.run(command, stdout=file, stderr=subprocess.PIPE)
-        if done.returncode != 0:
+        if done.returncode not in STATUSES:
             sys.exit(f"{command} exited with status {done.returncode}\n{done.stderr.decode(errors='replace')}")
 
 
@@ -46,7 +48,7 @@ def _answer(_: None) -> object:
         "readiness": lambda: sum(bool(replay["changes"]) for replay in documents),
         "usage": lambda: it["total"],
         "ccusage": lambda: {kind: sum(one["totals"][key] for one in documents) for kind, key in CCUSAGE_KEYS.items()},
-        "search": lambda: len({hit["path"] for hit in it["hits"]}),
+        "search": lambda: it["total"],
         "doctor": lambda: it["healthy"],
     }
     return answers[job["task"]]()

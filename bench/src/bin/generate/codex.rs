@@ -44,7 +44,10 @@ pub(crate) fn write<'a>(home: &Path, plan: &'a Plan, corpus: &Corpus) -> io::Res
         thread_tokens: Tokens::default(),
     };
     rollout.session_meta()?;
-    let tally = script::play(plan, corpus, script_rng, &mut rollout)?;
+    let mut tally = script::play(plan, corpus, script_rng, &mut rollout)?;
+    if wraps_calls {
+        tally.scripts = tally.tool_calls;
+    }
     rollout.out.finish()?;
     let thread = Thread { updated: rollout.out.now(), ..rollout.thread };
     Ok(Written { plan, path, bytes: rollout.out.bytes(), tally, thread: Some(thread) })

@@ -8,13 +8,14 @@ use crate::{
 const POOL_BYTES: usize = 4 << 20;
 const BASE64: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
+// No noun is `password` or `secret`, after which a random word would count as a credential.
 const NOUNS: &str = "function method object string number array property argument variable line name way time change \
     problem case code list call output input example reason step branch project package library interface \
     account address archive batch buffer build cache cart channel checkout client column \
     command commit config connection context cursor customer database deadline document entry error event field file \
     filter fixture handler header image index invoice item job key layout limit listener lock message metric \
-    migration model module order page parser password path payload payment permission plugin price queue record \
-    report request response result role route row schema secret server session signal socket state stream summary \
+    migration model module order page parser path payload payment permission plugin price queue record \
+    report request response result role route row schema server session signal socket state stream summary \
     table task template test text thread timeout title token tool type usage user value version worker";
 const VERBS: &str = "use make get set run call change keep show need see take try test look give know work add apply build check clear close compare convert create decode delete encode fetch find fix \
     flush format handle load merge move open parse read refresh register remove rename render reset resolve retry \
@@ -35,6 +36,7 @@ const PROSE: &[&str] = &[
     "Can you %v `%N%N` and keep the %a %n as it is?",
     "It looks like the %n and the %n share one %n, so the %a one wins.",
     "## %N and %n changes",
+    "The password and the secret are read from the environment, so the %n does not need to know about them.",
     "This is not a %n that we can %v from here, so I would like to %v the %a %n instead and see what happens.",
     "Let me %v the %n to make sure that there is no %a %n left in it, and then I will %v the rest of them.",
     "The function takes a %n and returns the %a %n, which is not what the %n expects when it has more than one.",
@@ -61,11 +63,11 @@ const CODE: &[&str] = &[
     "def %v_%n(self, %n: %N, %n: int = %d) -> list[%N]:",
     "        %n_%n = [%v(%n) for %n in self.%n if not %n.%a]",
     "\tlog.Printf(\"%v %n: %a %n\\n\", %n.%N)",
-    "\tif err := %n.%N(ctx, \"%n\"); err != nil {\n\t\treturn nil, fmt.Errorf(\"%v %n: %n\", err)\n\t}\n",
+    "\tif err := %n.%N(ctx, \"%n\"); err != nil {\n\t\treturn nil, errors.Wrap(err, \"%v %n\")\n\t}\n",
     "\tfor _, %n := range %n {\n\t\tif %n.%N == \"\" {\n\t\t\tcontinue\n\t\t}\n\t\t%v(%n)\n\t}",
     "\t\t{\n\t\t\tname: \"%a %n\",\n\t\t\twant: \"%n\",\n\t\t},",
     "\treturn %n\n}\n",
-    "import (\n\t\"%n\"\n\t\"%n/%n\"\n)\n",
+    "import (\n\t\"context\"\n\t\"%n/%n\"\n)\n",
 ];
 const OUTPUT: &[&str] = &[
     "test %n::%n::%v_%a_%n ... ok",
@@ -74,16 +76,16 @@ const OUTPUT: &[&str] = &[
     "%h %N: %v the %a %n when the %n is %a",
     "   Compiling %n-%n v0.%d.0",
     "warning: %a %n `%n_%n` in src/%n/%n.py, line %d",
-    "INFO [%n] %v %n id=%h status=\"%a\" elapsed=%dms",
+    "INFO [%n] %v %n in request id=%h status=\"%a\" elapsed=%dms",
     "    at %N.%v%N (node_modules/%n-%n/lib/%n.js:%d:%d)",
     "\u{1b}[32mPASS\u{1b}[0m tests/%n/%v-%n.test.ts (%d ms)",
     " M src/%n/%a_%n.go",
     "error: expected a %n, but the %a %n in function `%v_%n` is not a valid %n",
     "docs/%n.md:%d:You can %v the %n at any time, as long as it is not in use by another %n.",
-    "{\n  \"%n\": \"%h\",\n  \"%n\": \"%a\",\n  \"%n\": [\"%n\", \"%n\"]\n}",
+    "{\n  \"sha\": \"%h\",\n  \"state\": \"%a\",\n  \"labels\": [\"%n\", \"%n\"]\n}",
     "@@ -%d +%d @@\n-\t\t%v(\"%n\")\n+\t\t%v(\"%a %n\")\n \t}\n ",
-    "%n/%n.go:%d:\t\t%n := %v(\"%n\")",
-    "ok  \t%n/%n\t0.%ds",
+    "%n/%n.go:%d:\t\tfound := %v(\"%n\")",
+    "ok  \t%n/%n/internal\t0.%ds",
 ];
 const COMMANDS: &[&str] = &[
     "cargo test -p %n %v_%n 2>&1 | tail -n %d",

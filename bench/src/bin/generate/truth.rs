@@ -51,6 +51,8 @@ pub(crate) struct Tally {
     pub(crate) turns: usize,
     pub(crate) responses: usize,
     pub(crate) tool_calls: usize,
+    /// The scripts from which Codex made those calls.
+    pub(crate) scripts: usize,
     pub(crate) tokens: Tokens,
     /// The replies and tool outputs that hold [`COMMON_PHRASE`].
     pub(crate) common_phrases: usize,
@@ -72,6 +74,7 @@ pub(crate) struct Truth<'a> {
     busiest: Busiest<'a>,
     totals: BTreeMap<Agent, Totals>,
     tool_calls: usize,
+    scripts: usize,
     searches: Searches,
     end: Option<String>,
     credentials: usize,
@@ -154,6 +157,7 @@ impl<'a> Truth<'a> {
             busiest,
             totals,
             tool_calls: files.iter().map(|file| file.tally.tool_calls).sum(),
+            scripts: files.iter().map(|file| file.tally.scripts).sum(),
             searches: Searches {
                 rare: Search { text: RARE_LITERAL, hits: literals, files: literals },
                 common: Search { text: COMMON_PHRASE, hits: phrases.clone().sum(), files: phrases.count() },
