@@ -77,6 +77,7 @@ pub(crate) struct Truth<'a> {
     scripts: usize,
     searches: Searches,
     end: Option<String>,
+    /// One that a script of Codex's prints is in the output of both the script and its call.
     credentials: usize,
     damaged_lines: usize,
     samples: Samples<'a>,
@@ -164,7 +165,9 @@ impl<'a> Truth<'a> {
                 absent: Search { text: ABSENT_PHRASE, hits: 0, files: 0 },
             },
             end: files.iter().map(|file| file.tally.end).max().map(|end| format!("{end:.3}")),
-            credentials: planted(Plant::Credential),
+            credentials: (files.iter().filter(|file| file.plan.plant == Some(Plant::Credential)))
+                .map(|file| if file.tally.scripts > 0 { 2 } else { 1 })
+                .sum(),
             damaged_lines: planted(Plant::Damage),
             samples: Samples {
                 one_mb: listed_of(Agent::Claude).find(|file| file.plan.bytes == plan::MB).map(Sample::of),
