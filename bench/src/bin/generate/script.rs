@@ -90,7 +90,7 @@ impl Script<'_> {
             Plant::LiteralInPrompt => text += &format!(" It started with {RARE_LITERAL}."),
             Plant::LiteralInOutput => {
                 output += &format!("\nTypeError: {RARE_LITERAL} is {COMMON_PHRASE}");
-                self.tally.common_phrases += 1;
+                self.tally.phrases_in_outputs += 1;
             }
             Plant::Credential => output += &format!("\nGITHUB_TOKEN={}", self.rng.id("ghp_", 36)),
             Plant::Damage => self.recorder.transcript().damage(&mut self.rng)?,
@@ -134,7 +134,7 @@ impl Script<'_> {
                 let mut output = corpus.output.quote(rng, bytes);
                 if rng.one_in(TEXTS_PER_PHRASE) {
                     output += &format!("\nTypeError: handler is {COMMON_PHRASE}");
-                    self.tally.common_phrases += 1;
+                    self.tally.phrases_in_outputs += 1;
                 }
                 Call::Shell { command: corpus.command(rng), output, failed: rng.one_in(12) }
             }
@@ -158,7 +158,7 @@ impl Script<'_> {
         let mut text = (call.is_none() || rng.one_in(3)).then(|| corpus.prose.quote(rng, text_bytes));
         if let Some(text) = text.as_mut().filter(|_| rng.one_in(TEXTS_PER_PHRASE)) {
             *text += &format!(" It fails because the handler is {COMMON_PHRASE}.");
-            self.tally.common_phrases += 1;
+            self.tally.phrases_in_replies += 1;
         }
         let tokens = Tokens {
             input: rng.size(3, 4000) as u64,

@@ -54,9 +54,21 @@ pub(crate) struct Tally {
     /// The scripts from which Codex made those calls.
     pub(crate) scripts: usize,
     pub(crate) tokens: Tokens,
-    /// The replies and tool outputs that hold [`COMMON_PHRASE`].
-    pub(crate) common_phrases: usize,
+    /// How many hold [`COMMON_PHRASE`].
+    pub(crate) phrases_in_replies: usize,
+    pub(crate) phrases_in_outputs: usize,
     pub(crate) end: Timestamp,
+}
+
+impl Tally {
+    /// What a call prints is also the output of the script that made it.
+    fn copies_of_outputs(&self) -> usize {
+        if self.scripts > 0 { 2 } else { 1 }
+    }
+
+    fn phrases(&self) -> usize {
+        self.phrases_in_replies + self.phrases_in_outputs * self.copies_of_outputs()
+    }
 }
 
 /// A finished file.
@@ -77,7 +89,6 @@ pub(crate) struct Truth<'a> {
     scripts: usize,
     searches: Searches,
     end: Option<String>,
-    /// One that a script of Codex's prints is in the output of both the script and its call.
     credentials: usize,
     damaged_lines: usize,
     samples: Samples<'a>,
@@ -150,24 +161,29 @@ impl<'a> Truth<'a> {
         }
 
         let planted = |plant| files.iter().filter(|file| file.plan.plant == Some(plant)).count();
+        let printed = |plant| -> usize {
+            files.iter().filter(|file| file.plan.plant == Some(plant)).map(|file| file.tally.copies_of_outputs()).sum()
+        };
         let listed_of = |agent| listed.iter().copied().filter(move |file| file.plan.agent == agent);
         let largest = |agent| listed_of(agent).max_by_key(|file| file.bytes).map(Sample::of);
         let literals = planted(Plant::LiteralInPrompt) + planted(Plant::LiteralInOutput);
-        let phrases = files.iter().map(|file| file.tally.common_phrases).filter(|&count| count > 0);
+        let phrases = files.iter().map(|file| file.tally.phrases()).filter(|&count| count > 0);
         Truth {
             busiest,
             totals,
             tool_calls: files.iter().map(|file| file.tally.tool_calls).sum(),
             scripts: files.iter().map(|file| file.tally.scripts).sum(),
             searches: Searches {
-                rare: Search { text: RARE_LITERAL, hits: literals, files: literals },
+                rare: Search {
+                    text: RARE_LITERAL,
+                    hits: planted(Plant::LiteralInPrompt) + printed(Plant::LiteralInOutput),
+                    files: literals,
+                },
                 common: Search { text: COMMON_PHRASE, hits: phrases.clone().sum(), files: phrases.count() },
                 absent: Search { text: ABSENT_PHRASE, hits: 0, files: 0 },
             },
             end: files.iter().map(|file| file.tally.end).max().map(|end| format!("{end:.3}")),
-            credentials: (files.iter().filter(|file| file.plan.plant == Some(Plant::Credential)))
-                .map(|file| if file.tally.scripts > 0 { 2 } else { 1 })
-                .sum(),
+            credentials: printed(Plant::Credential),
             damaged_lines: planted(Plant::Damage),
             samples: Samples {
                 one_mb: listed_of(Agent::Claude).find(|file| file.plan.bytes == plan::MB).map(Sample::of),
