@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::{
@@ -15,6 +16,10 @@ use crate::{
 
 /// Text that is only where it was planted.
 pub(crate) const RARE_LITERAL: &str = "quokka_lantern_7319";
+/// Its words, and each pair of them, are in nearly every file. The whole is only where a script counted it.
+pub(crate) const COMMON_PHRASE: &str = "not a function";
+/// Its words are as common, but the whole is nowhere.
+pub(crate) const ABSENT_PHRASE: &str = "not the other function";
 
 /// `input` leaves out what was read from the cache or written to it.
 #[derive(Clone, Copy, Default, Serialize)]
@@ -46,7 +51,24 @@ pub(crate) struct Tally {
     pub(crate) turns: usize,
     pub(crate) responses: usize,
     pub(crate) tool_calls: usize,
+    /// The scripts from which Codex made those calls.
+    pub(crate) scripts: usize,
     pub(crate) tokens: Tokens,
+    /// How many hold [`COMMON_PHRASE`].
+    pub(crate) phrases_in_replies: usize,
+    pub(crate) phrases_in_outputs: usize,
+    pub(crate) end: Timestamp,
+}
+
+impl Tally {
+    /// What a call prints is also the output of the script that made it.
+    fn copies_of_outputs(&self) -> usize {
+        if self.scripts > 0 { 2 } else { 1 }
+    }
+
+    fn phrases(&self) -> usize {
+        self.phrases_in_replies + self.phrases_in_outputs * self.copies_of_outputs()
+    }
 }
 
 /// A finished file.
@@ -64,7 +86,9 @@ pub(crate) struct Truth<'a> {
     busiest: Busiest<'a>,
     totals: BTreeMap<Agent, Totals>,
     tool_calls: usize,
-    rare_literal: RareLiteral,
+    scripts: usize,
+    searches: Searches,
+    end: Option<String>,
     credentials: usize,
     damaged_lines: usize,
     samples: Samples<'a>,
@@ -90,8 +114,16 @@ struct Totals {
 }
 
 #[derive(Serialize)]
-struct RareLiteral {
+struct Searches {
+    rare: Search,
+    common: Search,
+    absent: Search,
+}
+
+#[derive(Serialize)]
+struct Search {
     text: &'static str,
+    hits: usize,
     files: usize,
 }
 
@@ -129,17 +161,29 @@ impl<'a> Truth<'a> {
         }
 
         let planted = |plant| files.iter().filter(|file| file.plan.plant == Some(plant)).count();
+        let printed = |plant| -> usize {
+            files.iter().filter(|file| file.plan.plant == Some(plant)).map(|file| file.tally.copies_of_outputs()).sum()
+        };
         let listed_of = |agent| listed.iter().copied().filter(move |file| file.plan.agent == agent);
         let largest = |agent| listed_of(agent).max_by_key(|file| file.bytes).map(Sample::of);
+        let literals = planted(Plant::LiteralInPrompt) + planted(Plant::LiteralInOutput);
+        let phrases = files.iter().map(|file| file.tally.phrases()).filter(|&count| count > 0);
         Truth {
             busiest,
             totals,
             tool_calls: files.iter().map(|file| file.tally.tool_calls).sum(),
-            rare_literal: RareLiteral {
-                text: RARE_LITERAL,
-                files: planted(Plant::LiteralInPrompt) + planted(Plant::LiteralInOutput),
+            scripts: files.iter().map(|file| file.tally.scripts).sum(),
+            searches: Searches {
+                rare: Search {
+                    text: RARE_LITERAL,
+                    hits: planted(Plant::LiteralInPrompt) + printed(Plant::LiteralInOutput),
+                    files: literals,
+                },
+                common: Search { text: COMMON_PHRASE, hits: phrases.clone().sum(), files: phrases.count() },
+                absent: Search { text: ABSENT_PHRASE, hits: 0, files: 0 },
             },
-            credentials: planted(Plant::Credential),
+            end: files.iter().map(|file| file.tally.end).max().map(|end| format!("{end:.3}")),
+            credentials: printed(Plant::Credential),
             damaged_lines: planted(Plant::Damage),
             samples: Samples {
                 one_mb: listed_of(Agent::Claude).find(|file| file.plan.bytes == plan::MB).map(Sample::of),
