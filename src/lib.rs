@@ -27,10 +27,10 @@ pub use threadline_core::{
 };
 #[cfg(feature = "history")]
 pub use threadline_history::{
-    BriefOptions, Briefing, Continuation, ConversationId, Cursor, Drift, Ending, Event, EventKind, Events, Evidence,
-    FileAction, FileChange, Header, History, Kept, Listing, Note, Prompt, Query, Reason, Record, RegistryRow, Selector,
-    Sender, Session, SessionKind, SessionSource, StoreKind, StoreReport, Task, Title, Tokens, ToolCall, ToolResult,
-    ToolStatus, Transcript, Turn, TurnToolCall, Usage, Verification, Wanted, secrets,
+    BriefOptions, Briefing, Continuation, ConversationId, Cursor, Drift, Ending, Event, EventKind, Events, FileAction,
+    FileChange, Header, History, Kept, Listing, Note, Prompt, Query, Reason, Record, RegistryRow, Selector, Sender,
+    Session, SessionKind, SessionSource, StoreKind, StoreReport, Task, Title, Tokens, ToolCall, ToolResult, ToolStatus,
+    Transcript, Turn, TurnToolCall, Usage, Verification, VerifiedFiles, Wanted, secrets,
 };
 #[cfg(feature = "launch")]
 pub use threadline_launch as launch;

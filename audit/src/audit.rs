@@ -157,8 +157,8 @@ impl Audit {
         cwd.is_some_and(|cwd| places.ask(cwd, |place| place.is_within(directory)))
     }
 
-    /// Text as a row shows it.
-    pub(crate) fn shown(&self, text: String) -> String {
+    /// `text` with its credentials masked, unless the audit reveals them.
+    pub(crate) fn masked(&self, text: String) -> String {
         match (!self.reveal).then(|| secrets::mask(&text)) {
             Some(Cow::Owned(masked)) => masked,
             _ => text,

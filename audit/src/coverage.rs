@@ -1,4 +1,4 @@
-//! What an answer rests on.
+//! What was read for an answer, and what was skipped or damaged.
 
 use std::collections::BTreeMap;
 

@@ -6,7 +6,7 @@ use foldhash::{HashMap, quality::FixedState};
 use smallvec::{SmallVec, smallvec};
 use threadline_history::Event;
 
-use crate::sources::{PlacedTranscript, Source};
+use crate::sources::{Source, TranscriptWithLineage};
 
 /// A hash of `what`. With 64 bits, two of ten million rows share one in about one audit of 400,000.
 pub(crate) fn hash_of(what: impl Hash) -> u64 {
@@ -28,7 +28,7 @@ pub(crate) struct DedupKey {
 
 impl DedupKey {
     /// The key of `content` in the record `record_key`. A fork that names its parent gives its copies new keys.
-    pub(crate) fn new(transcript: &PlacedTranscript, content: u64, record_key: u64) -> DedupKey {
+    pub(crate) fn new(transcript: &TranscriptWithLineage, content: u64, record_key: u64) -> DedupKey {
         let scope = transcript.outline.scope.as_str();
         let original = transcript.outline.copied_from.as_deref().map(|parent| hash_of((parent, content)));
         let mut hashes: SmallVec<_> = smallvec![hash_of((scope, content, record_key))];
@@ -40,9 +40,9 @@ impl DedupKey {
     }
 
     /// Lets a subagent's row, which `event` gives, be recognised by `content` in whichever other file repeats it.
-    pub(crate) fn of_event(mut self, transcript: &PlacedTranscript, event: &Event, content: u64) -> DedupKey {
+    pub(crate) fn of_event(mut self, transcript: &TranscriptWithLineage, event: &Event, content: u64) -> DedupKey {
         let in_own_file = hash_of(("subagent", &transcript.conversation, content));
-        // Old reviews do not say whose they are, so this hash leaves the conversation out.
+        // Old review transcripts have no parent id, so this hash leaves the conversation out.
         let in_parent = hash_of(("echo", content));
         if event.is_echo {
             self.is_echo = true;
@@ -57,7 +57,7 @@ impl DedupKey {
     }
 
     /// Lets `content` be recognised in any record of the transcript's scope.
-    pub(crate) fn in_any_record(mut self, transcript: &PlacedTranscript, content: u64) -> DedupKey {
+    pub(crate) fn in_any_record(mut self, transcript: &TranscriptWithLineage, content: u64) -> DedupKey {
         let anywhere = hash_of(("anywhere", transcript.outline.scope.as_str(), content));
         self.hashes.push(anywhere);
         self.aliases.push(anywhere);
@@ -76,7 +76,7 @@ impl DedupKey {
     }
 
     /// Lets the transcript's forks recognise the row by `content` too.
-    pub(crate) fn also_known_as(mut self, transcript: &PlacedTranscript, content: u64) -> DedupKey {
+    pub(crate) fn also_known_as(mut self, transcript: &TranscriptWithLineage, content: u64) -> DedupKey {
         self.hashes.extend(transcript.is_copied.then(|| hash_of((transcript.outline.scope.as_str(), content))));
         self
     }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use threadline_core::{Time, parallel};
 use threadline_history::{EventKind, Wanted};
 
-use crate::sources::{PlacedTranscript, Source};
+use crate::sources::{Source, TranscriptWithLineage};
 
 /// What orders conversations, most significant first.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,7 +31,7 @@ pub(crate) fn sort(sources: &mut [Source]) {
 }
 
 /// Of two copies of one file, the longer was taken later and holds all that the other does.
-fn rank_within_conversation(transcript: &PlacedTranscript) -> impl Ord + use<> {
+fn rank_within_conversation(transcript: &TranscriptWithLineage) -> impl Ord + use<> {
     let outline = &transcript.outline;
     (outline.is_subagent, outline.created_at, Reverse(outline.len))
 }
@@ -43,7 +43,7 @@ fn conversation_positions(sources: &[Source]) -> HashMap<Arc<str>, usize> {
     for (_, transcript) in &firsts {
         *starts.entry(start_of(transcript)).or_default() += 1;
     }
-    let shares_its_start = |transcript: &PlacedTranscript| {
+    let shares_its_start = |transcript: &TranscriptWithLineage| {
         let start = start_of(transcript);
         start.0.is_some() && starts[&start] > 1
     };
@@ -59,8 +59,8 @@ fn conversation_positions(sources: &[Source]) -> HashMap<Arc<str>, usize> {
 }
 
 /// The file that comes first in each conversation.
-fn first_files(sources: &[Source]) -> Vec<(&Source, &PlacedTranscript)> {
-    let mut firsts = HashMap::<&str, (&Source, &PlacedTranscript)>::default();
+fn first_files(sources: &[Source]) -> Vec<(&Source, &TranscriptWithLineage)> {
+    let mut firsts = HashMap::<&str, (&Source, &TranscriptWithLineage)>::default();
     for source in sources {
         let Some(transcript) = source.transcript() else { continue };
         let first = firsts.entry(&transcript.conversation).or_insert((source, transcript));
@@ -72,12 +72,12 @@ fn first_files(sources: &[Source]) -> Vec<(&Source, &PlacedTranscript)> {
 }
 
 /// What an unmarked fork has in common with its parent.
-fn start_of(transcript: &PlacedTranscript) -> (Option<u64>, Option<Time>, bool) {
+fn start_of(transcript: &TranscriptWithLineage) -> (Option<u64>, Option<Time>, bool) {
     let outline = &transcript.outline;
     (outline.first_record, outline.created_at, outline.starts_with_copy)
 }
 
-fn record_times(source: &Source, transcript: &PlacedTranscript) -> Vec<Option<Time>> {
+fn record_times(source: &Source, transcript: &TranscriptWithLineage) -> Vec<Option<Time>> {
     let events = source.home.files().events(&transcript.file, Wanted::RECORDS);
     let records = events.filter(|event| matches!(&event.kind, EventKind::Record(record) if record.is_conversation));
     records.map(|event| event.at).collect()

@@ -11,7 +11,7 @@ use crate::{
     dedup::{DedupKey, hash_of},
     pipeline::RowSender,
     rows::CommonColumns,
-    sources::{self, PlacedTranscript, Source, SourceKind},
+    sources::{self, Source, SourceKind, TranscriptWithLineage},
     table::{Filtered, RowContext},
 };
 
@@ -69,7 +69,7 @@ impl RowContext {
     fn recorded<R>(
         &self,
         source: &Source,
-        transcript: &PlacedTranscript,
+        transcript: &TranscriptWithLineage,
         wanted: Wanted,
         sender: &mut RowSender<R>,
         each: &mut impl FnMut(Passage<'_>, &mut RowSender<R>),
@@ -120,7 +120,7 @@ impl RowContext {
     fn spilled<R>(
         &self,
         source: &Source,
-        transcript: &PlacedTranscript,
+        transcript: &TranscriptWithLineage,
         sender: &mut RowSender<R>,
         each: &mut impl FnMut(Passage<'_>, &mut RowSender<R>),
     ) {

@@ -16,13 +16,14 @@ use threadline_history::{Event, Wanted, plumbing::Joined};
 use crate::{
     coverage::Tally,
     dedup::{DedupKey, Deduplicator},
-    sources::{PlacedTranscript, Source},
+    sources::{Source, TranscriptWithLineage},
 };
 
 /// How many sources may be read ahead of the one that is being handed on.
 const SOURCES_AHEAD: usize = 48;
-/// A source's rows travel in batches of about this many bytes, of which so many may wait.
+/// A source's rows travel in batches of about this many bytes.
 const BATCH_BYTES: usize = 256 << 10;
+/// How many of one source's batches may wait to be taken.
 const BATCHES_AHEAD: usize = 4;
 
 enum Message<R> {
@@ -62,7 +63,7 @@ impl<R> RowSender<R> {
     pub(crate) fn read(
         &mut self,
         source: &Source,
-        transcript: &PlacedTranscript,
+        transcript: &TranscriptWithLineage,
         wanted: Wanted,
         mut each: impl FnMut(Event, &mut RowSender<R>),
     ) {

@@ -25,14 +25,14 @@ pub(crate) struct Source {
 
 #[derive(Debug)]
 pub(crate) enum SourceKind {
-    Transcript(Box<PlacedTranscript>),
+    Transcript(Box<TranscriptWithLineage>),
     /// An agent's log of typed prompts, with the directory of each conversation that still has a transcript.
     PromptLog(Arc<HashMap<String, Arc<str>>>),
 }
 
 /// A transcript, with its place among the others.
 #[derive(Debug)]
-pub(crate) struct PlacedTranscript {
+pub(crate) struct TranscriptWithLineage {
     pub(crate) file: TranscriptFile,
     pub(crate) outline: Outline,
     /// The person's conversation that it is part of.
@@ -56,7 +56,7 @@ struct Outlined<'a> {
 }
 
 impl Source {
-    pub(crate) fn transcript(&self) -> Option<&PlacedTranscript> {
+    pub(crate) fn transcript(&self) -> Option<&TranscriptWithLineage> {
         if let SourceKind::Transcript(transcript) = &self.kind { Some(transcript) } else { None }
     }
 
@@ -99,7 +99,7 @@ impl Audit {
         let outlined = outline_with_relatives(files, others, tally);
         let by_id: HashMap<&str, &Outline> = outlined.iter().map(|it| (it.file.id.as_str(), &it.outline)).collect();
         let places = Places::default();
-        let mut transcripts: Vec<PlacedTranscript> =
+        let mut transcripts: Vec<TranscriptWithLineage> =
             outlined.iter().map(|it| self.place(it, &by_id, &places)).collect();
         let copied = copied_by_selected(&transcripts, &by_id);
         for transcript in &mut transcripts {
@@ -119,12 +119,17 @@ impl Audit {
     }
 
     /// Finds the conversation and the directory that a file belongs to.
-    fn place(&self, outlined: &Outlined<'_>, by_id: &HashMap<&str, &Outline>, places: &Places) -> PlacedTranscript {
+    fn place(
+        &self,
+        outlined: &Outlined<'_>,
+        by_id: &HashMap<&str, &Outline>,
+        places: &Places,
+    ) -> TranscriptWithLineage {
         let Outlined { file, outline, .. } = outlined;
         let parent = |id: &&str| by_id.get(id)?.spawned_by.as_deref();
         let root = iter::successors(outline.spawned_by.as_deref(), parent).take(MAX_NESTING).last();
         let cwd = root.and_then(|id| by_id.get(id)?.cwd.as_deref()).or(outline.cwd.as_deref());
-        PlacedTranscript {
+        TranscriptWithLineage {
             file: file.clone(),
             outline: outline.clone(),
             conversation: root.unwrap_or(&file.id).into(),
@@ -178,7 +183,10 @@ fn outline_with_relatives<'a>(
 }
 
 /// The ids of the conversations that a selected transcript starts with copies from, directly or through other forks.
-fn copied_by_selected<'a>(transcripts: &[PlacedTranscript], by_id: &HashMap<&'a str, &'a Outline>) -> HashSet<&'a str> {
+fn copied_by_selected<'a>(
+    transcripts: &[TranscriptWithLineage],
+    by_id: &HashMap<&'a str, &'a Outline>,
+) -> HashSet<&'a str> {
     let mut copied = HashSet::default();
     for transcript in transcripts.iter().filter(|transcript| transcript.is_selected) {
         let mut parent = transcript.outline.copied_from.as_deref();

@@ -10,7 +10,7 @@ use crate::{
     coverage::Tally,
     pipeline::{Pipeline, RowSender},
     rows::CommonColumns,
-    sources::{PlacedTranscript, Source},
+    sources::{Source, TranscriptWithLineage},
 };
 
 /// The rows of a table, read on other threads as they are asked for: older conversations first, each in order.
@@ -126,7 +126,7 @@ impl RowContext {
     pub(crate) fn common(
         &self,
         source: &Source,
-        transcript: &PlacedTranscript,
+        transcript: &TranscriptWithLineage,
         event: &Event,
     ) -> Filtered<CommonColumns> {
         (transcript.is_selected && self.audit.covers_time(event.at, event.at))
@@ -137,7 +137,7 @@ impl RowContext {
 impl CommonColumns {
     pub(crate) fn new(
         source: &Source,
-        transcript: &PlacedTranscript,
+        transcript: &TranscriptWithLineage,
         at: Option<Time>,
         subagent: bool,
         line: u64,

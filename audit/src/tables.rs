@@ -67,7 +67,7 @@ impl Audit {
             context.passages(source, Wanted::PROMPTS, sender, |passage, sender| {
                 let common = passage.common.filter(|common| !common.subagent);
                 let row =
-                    common.map(|common| PromptRow::new(common, context.audit.shown(passage.text.into()), held_by));
+                    common.map(|common| PromptRow::new(common, context.audit.masked(passage.text.into()), held_by));
                 sender.push((passage.dedup_key)(), row, passage.text.len());
             });
         })
@@ -91,7 +91,7 @@ impl Audit {
                 let background = result.as_ref().and_then(|result| result.background);
                 let output = result.and_then(|result| result.output);
                 let bytes = 2 * input.len() + output.as_ref().map_or(0, String::len);
-                let shown = |text| context.audit.shown(text);
+                let shown = |text| context.audit.masked(text);
                 let row = common.map(|common| {
                     let (command, input, output) = (command.map(shown), shown(input), output.map(shown));
                     ToolCallRow::new(common, name, status, command, cwd, input, output, id, background, is_from_source)
@@ -110,7 +110,7 @@ impl Audit {
                     status => Some(status == ToolStatus::Ok),
                 };
                 for (index, change) in (0..).zip(call.files) {
-                    let (bytes, file) = (change.path.len(), context.audit.shown(change.path));
+                    let (bytes, file) = (change.path.len(), context.audit.masked(change.path));
                     let row = |common| {
                         FileRow::new(common, file, change.action, succeeded, call.name.clone(), call.id.clone())
                     };

@@ -14,7 +14,7 @@ use crate::{
     dedup::{DedupKey, hash_of},
     pipeline::{CheckedRow, Pipeline, RowSender},
     rows::CommonColumns,
-    sources::{PlacedTranscript, Source},
+    sources::{Source, TranscriptWithLineage},
 };
 
 /// What a usage report has a row for.
@@ -193,7 +193,7 @@ fn read(source: &Source, sender: &mut RowSender<Response>) {
     }
 }
 
-fn dedup_key(transcript: &PlacedTranscript, event: &Event, usage: &Usage) -> DedupKey {
+fn dedup_key(transcript: &TranscriptWithLineage, event: &Event, usage: &Usage) -> DedupKey {
     let id = hash_of(&usage.response);
     let mut dedup_key = DedupKey::new(transcript, id, usage.first_record.unwrap_or(0)).of_event(transcript, event, id);
     if usage.has_unique_id && usage.first_record.is_some() {

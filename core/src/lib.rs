@@ -1,10 +1,10 @@
 //! What every Threadline crate shares.
 //!
-//! - The words: [`Agent`], [`Stores`], [`Place`], [`Time`], and [`Finding`] and [`Error`] with their stable [`Code`].
+//! - Shared types: [`Agent`], [`Stores`], [`Place`], [`Time`], and [`Finding`] and [`Error`] with their stable [`Code`].
 //! - [`jsonl`]: bounded reading of files that other programs are writing and may have damaged.
-//! - [`file`](mod@file), [`durable`] and [`Lock`]: the one way to open, to replace and to exclude.
+//! - [`file`](mod@file), [`durable`] and [`Lock`]: opening files, replacing them atomically, and locking.
 //!
-//! Most programs want the `threadline` crate, which re-exports the words.
+//! Most programs want the `threadline` crate, which re-exports the shared types.
 //!
 //! ```
 //! use threadline_core::{Code, Error};

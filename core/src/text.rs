@@ -1,4 +1,4 @@
-//! Making other people's text fit and harmless.
+//! Shortening and sanitising untrusted text.
 
 use std::borrow::Cow;
 

@@ -25,7 +25,7 @@ mod read;
 mod records;
 
 pub use brief::{BriefOptions, Briefing};
-pub use catalog::{Drift, Evidence, History, Kept, Verification};
+pub use catalog::{Drift, History, Kept, Verification, VerifiedFiles};
 pub use model::{
     Continuation, ConversationId, Ending, Event, EventKind, FileAction, FileChange, Header, Listing, Note, Prompt,
     Query, Reason, Record, Selector, Sender, Session, SessionKind, SessionSource, StoreKind, StoreReport, Task, Title,

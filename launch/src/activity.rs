@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use threadline_core::{Agent, Finding, Place, Places, Result, Severity};
 use threadline_history::{History, Selector};
 
-use crate::{Attempt, Launcher, Owner, launch_log::LaunchLog};
+use crate::{Attempt, Launcher, Owner, launch_folder::LaunchFolder};
 
 /// Which launches to look at. An empty query means all.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -47,7 +47,7 @@ impl DirectoryFilter {
     }
 
     /// Whether the conversation of `log` belongs to the directory, or was last leased there.
-    fn matches_conversation(&self, log: &LaunchLog, history: &History) -> bool {
+    fn matches_conversation(&self, log: &LaunchFolder, history: &History) -> bool {
         if self.directory.is_none() {
             return true;
         }
@@ -73,7 +73,7 @@ impl Launcher {
     }
 
     /// Adds the owner, the attempts and the findings of one conversation to `activity`.
-    fn add_activity(&self, log: &LaunchLog, filter: &DirectoryFilter, activity: &mut Activity) {
+    fn add_activity(&self, log: &LaunchFolder, filter: &DirectoryFilter, activity: &mut Activity) {
         // A host records itself before it begins an attempt, and settles it before it leaves. So reading the holder
         // both before and after the attempts means that a healthy launch is never taken for an abandoned one.
         let holder_before = log.holder();
@@ -125,8 +125,8 @@ impl Launcher {
     }
 
     /// The launch logs whose id starts with `prefix`. The history is not used, as an attempt can outlive its transcript.
-    pub(crate) fn logs(&self, prefix: &str, agent: Option<Agent>, findings: &mut Vec<Finding>) -> Vec<LaunchLog> {
-        let mut logs = LaunchLog::all(self.history.stores(), findings);
+    pub(crate) fn logs(&self, prefix: &str, agent: Option<Agent>, findings: &mut Vec<Finding>) -> Vec<LaunchFolder> {
+        let mut logs = LaunchFolder::all(self.history.stores(), findings);
         logs.retain(|log| log.id.starts_with(prefix) && agent.is_none_or(|agent| agent == log.agent));
         logs
     }

@@ -2,14 +2,14 @@
 
 use threadline_core::{Code, Error, Finding, Result, Stores};
 
-use crate::launch_log::LaunchLog;
+use crate::launch_folder::LaunchFolder;
 
 /// Refuses a launch that earlier attempts rule out, and gives warnings about the others.
 ///
 /// The caller has made sure that no other host holds the lease.
 pub(crate) fn check_earlier_attempts(
     stores: &Stores,
-    log: &LaunchLog,
+    log: &LaunchFolder,
     prompted: bool,
     key: Option<&str>,
 ) -> Result<Vec<Finding>> {

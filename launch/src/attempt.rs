@@ -8,7 +8,7 @@ use threadline_history::History;
 
 use crate::{
     AttemptProgress,
-    launch_log::{LaunchLog, LeaseHolder, StoredAttempt},
+    launch_folder::{LaunchFolder, LeaseHolder, StoredAttempt},
 };
 
 /// How a launch ended.
@@ -106,7 +106,7 @@ pub struct Owner {
 impl Attempt {
     /// The public form of `stored`, given who holds the lease now.
     pub(crate) fn new(
-        log: &LaunchLog,
+        log: &LaunchFolder,
         stored: StoredAttempt,
         holder: Option<&LeaseHolder>,
         history: &History,
@@ -121,7 +121,7 @@ impl Attempt {
 }
 
 impl Owner {
-    pub(crate) fn new(log: &LaunchLog, holder: LeaseHolder) -> Owner {
+    pub(crate) fn new(log: &LaunchFolder, holder: LeaseHolder) -> Owner {
         let LeaseHolder { process, machine, label, since, cwd } = holder;
         Owner { id: log.id.clone(), agent: log.agent, cwd, pid: process.pid, machine, label, since }
     }
@@ -145,7 +145,7 @@ impl StoredAttempt {
     }
 
     /// What is wrong with it, if its host has left it unsettled.
-    pub(crate) fn problem(&self, log: &LaunchLog, holder: Option<&LeaseHolder>) -> Option<Finding> {
+    pub(crate) fn problem(&self, log: &LaunchFolder, holder: Option<&LeaseHolder>) -> Option<Finding> {
         let id = &log.id;
         let number = self.number;
         match (self.state(holder), &self.agent_process) {

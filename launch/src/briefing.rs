@@ -7,7 +7,7 @@ use threadline_core::{
     durable::{self, Access},
 };
 
-use crate::{agents::driver, launch_log::LaunchLog};
+use crate::{agents::driver, launch_folder::LaunchFolder};
 
 /// The file that a plan names, before it is written.
 #[derive(Debug)]
@@ -29,7 +29,7 @@ impl BriefingFile {
 }
 
 /// Every file that a launch under the lease of `log` may write a briefing to.
-pub(crate) fn paths(stores: &Stores, log: &LaunchLog) -> Vec<PathBuf> {
+pub(crate) fn paths(stores: &Stores, log: &LaunchFolder) -> Vec<PathBuf> {
     let mut paths = vec![log.briefing_path()];
     for agent in Agent::ALL {
         paths.extend(driver(agent).briefing_in_store(stores, log));

@@ -5,7 +5,7 @@ use threadline_context_file::ContextOutcome;
 use threadline_core::{Agent, Code, Error, Finding, Result};
 use threadline_history::{History, Session};
 
-use crate::{AttemptOutcome, Plan, launch_log::StoredProcess, lease::Lease, progress::unfinished_outcome};
+use crate::{AttemptOutcome, Plan, launch_folder::StoredProcess, lease::Lease, progress::unfinished_outcome};
 
 /// Everything that was prepared for a launch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

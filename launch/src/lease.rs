@@ -9,7 +9,7 @@ use threadline_core::{Code, Error, Lock, Result, durable, text};
 
 use crate::{
     Owner,
-    launch_log::{AttemptTarget, LaunchLog, LeaseHolder, StoredAttempt},
+    launch_folder::{AttemptTarget, LaunchFolder, LeaseHolder, StoredAttempt},
 };
 
 /// How long to wait for the process that holds the lock to record who it is.
@@ -23,14 +23,14 @@ const MAX_RECENT: u32 = 100;
 /// A kernel lock, which a crash releases. There is no way to force it, and it does not expire.
 #[derive(Debug)]
 pub(crate) struct Lease {
-    pub(crate) log: LaunchLog,
+    pub(crate) log: LaunchFolder,
     holder: LeaseHolder,
     lock: Lock,
 }
 
 impl Lease {
     /// Takes the lease, or fails with [`Code::InUse`] and who has it.
-    pub(crate) fn take(log: LaunchLog, holder: LeaseHolder) -> Result<Lease> {
+    pub(crate) fn take(log: LaunchFolder, holder: LeaseHolder) -> Result<Lease> {
         let lock = lock(&log)?;
         // Fail before writing anything if the attempts are damaged or in a newer format.
         log.attempts()?;
@@ -108,7 +108,7 @@ impl Drop for Lease {
 }
 
 /// Takes the launch log's lock. It waits while no holder is recorded: during a sweep, or just after a host locks it.
-fn lock(log: &LaunchLog) -> Result<Lock> {
+fn lock(log: &LaunchFolder) -> Result<Lock> {
     let started = Instant::now();
     loop {
         if let Some(lock) = Lock::try_acquire(&log.lock_path())? {

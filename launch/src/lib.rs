@@ -30,7 +30,7 @@ mod config;
 mod doctor;
 mod flags;
 mod launch;
-mod launch_log;
+mod launch_folder;
 mod launcher;
 mod lease;
 mod plan;

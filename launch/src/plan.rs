@@ -228,5 +228,5 @@ pub(crate) fn check_id(id: &str) -> Result<()> {
 
 /// A path as an argument. A plan crosses to its host as JSON, so it holds only text.
 pub(crate) fn path_text(path: &Path) -> Result<&str> {
-    path.to_str().ok_or_else(|| invalid(&format!("the path {} is not valid Unicode", path.display())))
+    path.to_str().ok_or_else(|| invalid(format!("the path {} is not valid Unicode", path.display())))
 }

@@ -9,7 +9,7 @@ use crate::{
     admission::check_earlier_attempts,
     agents::driver,
     briefing::BriefingFile,
-    launch_log::{AttemptTarget, LaunchLog, LeaseHolder},
+    launch_folder::{AttemptTarget, LaunchFolder, LeaseHolder},
     lease::Lease,
     plan::invalid,
     store_variables, studio, sweep,
@@ -32,7 +32,7 @@ impl Launcher {
         asked.resume = resume.map(str::to_owned);
         let mut file = None;
         if let Some((briefing, leased)) = briefed {
-            let log = LaunchLog::new(self.stores(), leased.agent, &leased.id)?;
+            let log = LaunchFolder::new(self.stores(), leased.agent, &leased.id)?;
             file = Some(driver(agent).attach_briefing(self.stores(), &log, &briefing.text, &mut asked)?);
         }
         driver(agent).complete_request(self.stores(), &mut asked, file.is_some());
@@ -64,7 +64,7 @@ impl Launcher {
         request: &LaunchRequest,
         details: &mut LaunchDetails,
     ) -> Result<Option<Lease>> {
-        let log = LaunchLog::new(self.stores(), source.agent, &source.id)?;
+        let log = LaunchFolder::new(self.stores(), source.agent, &source.id)?;
         let lease = if !request.dry_run {
             Some(Lease::take(log.clone(), LeaseHolder::this_process(&details.plan.cwd, request.label.clone()))?)
         } else if let Some(holder) = log.holder() {
@@ -85,7 +85,7 @@ impl Launcher {
         }
         let Some(id) = &details.id else { return Ok(None) };
         let holder = LeaseHolder::this_process(&details.plan.cwd, request.label.clone());
-        Lease::take(LaunchLog::new(self.stores(), details.agent, id)?, holder).map(Some)
+        Lease::take(LaunchFolder::new(self.stores(), details.agent, id)?, holder).map(Some)
     }
 
     /// Applies `step` to the context file, if the host or Studio's registry says what it should hold.

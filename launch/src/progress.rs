@@ -8,7 +8,7 @@ use threadline_history::{
     Ending, Event, EventKind, History, Selector, Sender, Wanted, plumbing::Joined, secrets::mask,
 };
 
-use crate::{AttemptOutcome, agents::driver, launch_log::StoredAttempt};
+use crate::{AttemptOutcome, agents::driver, launch_folder::StoredAttempt};
 
 /// How many characters of a prompt are shown.
 const MAX_PROMPT: usize = 120;

@@ -5,7 +5,7 @@ use threadline_core::{Agent, Code, Error, Finding, Result};
 
 use crate::{
     Attempt, AttemptOutcome, AttemptProgress, Launcher,
-    launch_log::{LaunchLog, LeaseHolder},
+    launch_folder::{LaunchFolder, LeaseHolder},
     lease::Lease,
     plan::invalid,
 };
@@ -59,7 +59,7 @@ impl Launcher {
     }
 
     /// The one launch log that the request names.
-    fn find_log(&self, ResolveRequest { id, agent, .. }: &ResolveRequest) -> Result<LaunchLog> {
+    fn find_log(&self, ResolveRequest { id, agent, .. }: &ResolveRequest) -> Result<LaunchFolder> {
         let mut unreadable = Vec::new();
         match self.logs(id, *agent, &mut unreadable).as_slice() {
             [log] => Ok(log.clone()),

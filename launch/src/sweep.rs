@@ -10,7 +10,7 @@ use threadline_core::{Agent, Finding, Lock, Result, Stores, durable};
 
 use crate::{
     agents::driver,
-    launch_log::{LaunchLog, StoredAttempt},
+    launch_folder::{LaunchFolder, StoredAttempt},
 };
 
 /// How long a file stays while a process that cannot be seen may still be about to use it.
@@ -21,7 +21,7 @@ const LOG_LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 /// What [`remove`] would remove. It writes nothing and touches no lock.
 pub(crate) fn find(stores: &Stores) -> Vec<PathBuf> {
-    let logs = LaunchLog::all(stores, &mut Vec::new());
+    let logs = LaunchFolder::all(stores, &mut Vec::new());
     let mut paths: Vec<PathBuf> = logs.iter().flat_map(leftovers).collect();
     paths.extend(stale_temporary_files(stores));
     paths
@@ -30,7 +30,7 @@ pub(crate) fn find(stores: &Stores) -> Vec<PathBuf> {
 /// Removes the leftovers, and gives their paths. One that cannot be removed adds a warning.
 pub(crate) fn remove(stores: &Stores, findings: &mut Vec<Finding>) -> Vec<PathBuf> {
     let mut removed = Vec::new();
-    for log in LaunchLog::all(stores, &mut Vec::new()) {
+    for log in LaunchFolder::all(stores, &mut Vec::new()) {
         if let Err(error) = remove_from(&log, &mut removed) {
             findings.push(error.warning());
         }
@@ -44,7 +44,7 @@ pub(crate) fn remove(stores: &Stores, findings: &mut Vec<Finding>) -> Vec<PathBu
     removed
 }
 
-fn remove_from(log: &LaunchLog, removed: &mut Vec<PathBuf>) -> Result<()> {
+fn remove_from(log: &LaunchFolder, removed: &mut Vec<PathBuf>) -> Result<()> {
     if leftovers(log).is_empty() {
         return Ok(());
     }
@@ -62,7 +62,7 @@ fn remove_from(log: &LaunchLog, removed: &mut Vec<PathBuf>) -> Result<()> {
 }
 
 /// The briefings that no agent needs, or if it has none, the launch log's folder once that has expired.
-fn leftovers(log: &LaunchLog) -> Vec<PathBuf> {
+fn leftovers(log: &LaunchFolder) -> Vec<PathBuf> {
     let mut paths: Vec<PathBuf> = log.briefings.iter().filter(|path| path.exists()).cloned().collect();
     if !paths.is_empty() {
         let Ok(entries) = log.attempts() else { return Vec::new() };

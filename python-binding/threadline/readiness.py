@@ -64,6 +64,11 @@ class Readiness:
         """
         return call(self._native.call, "submit", InputWrite, text, options(draft=draft, queue=queue), _now_or(at_ms))
 
+    def cancel_submit(self) -> bool:
+        """Gives up the prompt that is being typed. Returns False, and changes nothing, if Enter was already given."""
+        cancelled: bool = msgspec.json.decode(self._native.call("cancelSubmit", ""))
+        return cancelled
+
     def draft_text(self) -> str | None:
         """The visible text in the composer, or None if there is none."""
         text: str | None = msgspec.json.decode(self._native.call("draftText", ""))

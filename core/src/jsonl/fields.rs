@@ -8,13 +8,13 @@ use super::{Json, Malformed, Scanner};
 
 /// What a JSON value can be read into. Its default stands for an absent value.
 pub trait FromJson<'a>: Default {
-    /// Passes the scanner's next value, and stores what is wanted of it.
+    /// Advances past the scanner's next value, and stores what is wanted of it.
     fn read(&mut self, scanner: &mut Scanner<'a>) -> Result<(), Malformed>;
 }
 
 /// Some fields of an object. [`json_object!`](crate::json_object) defines such a type.
 pub trait Object<'a>: Copy + Default {
-    /// Passes the scanner's next value, which is an object, and stores the wanted fields.
+    /// Advances past the scanner's next value, which is an object, and stores the wanted fields.
     fn read_fields(&mut self, scanner: &mut Scanner<'a>) -> Result<(), Malformed>;
 }
 

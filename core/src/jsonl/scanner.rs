@@ -39,7 +39,7 @@ impl<'a> Scanner<'a> {
         self.text.get(self.at..).unwrap_or_default()
     }
 
-    /// Passes whitespace and returns the next byte, or `None` at the end of the text.
+    /// Advances past whitespace and returns the next byte, or `None` at the end of the text.
     #[inline]
     pub(super) fn peek(&mut self) -> Option<u8> {
         loop {
@@ -51,7 +51,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Passes `byte` if it comes next.
+    /// Advances past `byte` if it comes next.
     #[inline]
     pub(super) fn accept(&mut self, byte: u8) -> bool {
         let is_next = self.peek() == Some(byte);
@@ -64,7 +64,7 @@ impl<'a> Scanner<'a> {
         if self.accept(byte) { Ok(()) } else { Err(Malformed) }
     }
 
-    /// Passes the next value and returns it undecoded.
+    /// Advances past the next value and returns it undecoded.
     #[inline]
     pub fn value(&mut self) -> Result<Json<'a>, Malformed> {
         let is_null = self.peek() == Some(b'n');
@@ -73,7 +73,7 @@ impl<'a> Scanner<'a> {
         Ok(if is_null { Json::default() } else { Json::from_scanned(&self.text[start..self.at]) })
     }
 
-    /// Passes the next value.
+    /// Advances past the next value.
     #[inline]
     pub fn skip(&mut self) -> Result<(), Malformed> {
         match self.peek() {
@@ -96,7 +96,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Passes an object. `each` gets every key as it is spelled, and must pass that key's value.
+    /// Advances past an object. `each` gets every key as it is spelled, and must advance past that key's value.
     #[inline]
     pub fn object(
         &mut self,
@@ -112,7 +112,7 @@ impl<'a> Scanner<'a> {
         })
     }
 
-    /// Passes an array. `each` is called before every item, and must pass it.
+    /// Advances past an array. `each` is called before every item, and must advance past it.
     #[inline]
     pub(super) fn array(
         &mut self,

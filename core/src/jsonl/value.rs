@@ -67,7 +67,7 @@ impl<'a> Json<'a> {
         self.0.strip_suffix(".0").unwrap_or(self.0).parse().ok()
     }
 
-    /// A string as it is spelled, escapes and all; empty for anything else. For ids, names of types and prefixes.
+    /// A string without its quotes, and not unescaped; empty for anything else. For ids, names of types and prefixes.
     #[inline]
     pub fn word(self) -> &'a str {
         if self.0.starts_with('"') { &self.0[1..self.0.len() - 1] } else { "" }

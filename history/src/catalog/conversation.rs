@@ -4,7 +4,7 @@ use threadline_core::{Agent, Code, Finding, Place, Places, Time};
 
 use crate::{
     agents::NativeConversation,
-    catalog::ConversationRecords,
+    catalog::HostAndKeptRecords,
     model::{Continuation, Reason, Session, SessionKind, SessionSource},
     records::{RecordSummary, RegistryRow},
 };
@@ -22,7 +22,7 @@ pub(crate) enum TurnSource {
 pub(crate) struct Conversation {
     pub(crate) session: Session,
     pub(crate) native: Option<NativeConversation>,
-    pub(crate) records: ConversationRecords,
+    pub(crate) records: HostAndKeptRecords,
     /// `None` when no source holds a turn.
     pub(crate) turn_source: Option<TurnSource>,
 }
@@ -33,7 +33,7 @@ impl Conversation {
         agent: Agent,
         id: &str,
         native: Option<NativeConversation>,
-        records: ConversationRecords,
+        records: HostAndKeptRecords,
         places: &Places,
     ) -> Conversation {
         let mut session = match &native {
@@ -101,7 +101,7 @@ impl Conversation {
 }
 
 /// Takes a conversation's activity from its records, for want of a transcript that holds a prompt.
-fn replace_from_records(session: &mut Session, records: &ConversationRecords) {
+fn replace_from_records(session: &mut Session, records: &HostAndKeptRecords) {
     let summaries = records.summaries();
     if session.branch.is_none() {
         session.branch = summaries.iter().find_map(|summary| summary.branch.clone());
@@ -124,7 +124,7 @@ fn replace_from_records(session: &mut Session, records: &ConversationRecords) {
 }
 
 /// Fills in the fields that the transcript does not give.
-fn fill_gaps_from_records(session: &mut Session, records: &ConversationRecords) {
+fn fill_gaps_from_records(session: &mut Session, records: &HostAndKeptRecords) {
     let summaries = records.summaries();
     let kept = records.kept.as_deref();
     if session.cwd.is_none() {
@@ -146,8 +146,8 @@ fn fill_gaps_from_records(session: &mut Session, records: &ConversationRecords) 
     }
 }
 
-/// Adds the sources besides the transcript, the host's id and the binding.
-fn add_host_fields(session: &mut Session, records: &ConversationRecords, places: &Places) {
+/// Adds the sources besides the transcript, the host's id, and the project that the host has bound to it.
+fn add_host_fields(session: &mut Session, records: &HostAndKeptRecords, places: &Places) {
     if !records.rows.is_empty() {
         session.sources.push(SessionSource::Registry);
     }
@@ -163,7 +163,7 @@ fn parse_time(text: Option<&str>) -> Option<Time> {
 }
 
 /// The transcript is the fullest source, unless it has lost turns that a record still holds.
-fn fullest_source(native: Option<&NativeConversation>, records: &ConversationRecords) -> Option<TurnSource> {
+fn fullest_source(native: Option<&NativeConversation>, records: &HostAndKeptRecords) -> Option<TurnSource> {
     let kept = records.kept.as_ref().map(|kept| &kept.summary).filter(|summary| summary.turns > 0);
     let studio = records.studio.as_ref().map(|studio| &studio.summary).filter(|summary| summary.turns > 0);
     match native {

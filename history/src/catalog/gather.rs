@@ -5,7 +5,7 @@ use threadline_core::{Agent, Finding, Result};
 
 use crate::{
     agents::{Scope, StoreQuery, is_uuid},
-    catalog::{Conversation, ConversationRecords, History, RecordsById},
+    catalog::{Conversation, History, HostAndKeptRecords, RecordsById},
     records::link_continuations,
 };
 
@@ -18,7 +18,7 @@ impl History {
         findings: &mut Vec<Finding>,
     ) -> Result<Vec<Conversation>> {
         let mut by_id = self.records_by_id(&request, findings);
-        let is_claimed = |id: &str, records: &ConversationRecords| match request.scope {
+        let is_claimed = |id: &str, records: &HostAndKeptRecords| match request.scope {
             Scope::Id { prefix, .. } => id.starts_with(prefix),
             _ => request.covers(records.cwd()),
         };

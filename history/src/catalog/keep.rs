@@ -165,7 +165,7 @@ impl History {
         let is_intact = findings.is_empty() && found.session.reason != Some(Reason::BaseMissing);
         let has_base = found.native.as_ref().is_some_and(|native| native.parts.len() > 1);
         let kept_until = kept.iter().filter_map(|turn| turn.progress.last_at.or(turn.prompt_at)).max();
-        let source = merge::Source {
+        let source = merge::MergeRules {
             slack: if turn_source == Some(TurnSource::Studio) { HOST_DELAY_MS } else { 0 },
             // A file that ends before the record does was cut, and not reverted.
             was_reverted: is_intact && has_base && Some(found.session.last_active_at) >= kept_until,

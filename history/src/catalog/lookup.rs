@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// What [`History::find`] needs besides the id.
-pub(crate) struct Lookup<'a> {
+pub(crate) struct FindOptions<'a> {
     pub(crate) near: Option<&'a Place>,
     pub(crate) scan_limit: u64,
     pub(crate) places: &'a Places,
@@ -21,7 +21,7 @@ impl History {
     pub(crate) fn find_quickly(&self, selector: &Selector, findings: &mut Vec<Finding>) -> Result<Conversation> {
         self.find(
             selector,
-            &Lookup { near: None, scan_limit: Query::DEFAULT_SCAN_LIMIT, places: &Places::default() },
+            &FindOptions { near: None, scan_limit: Query::DEFAULT_SCAN_LIMIT, places: &Places::default() },
             findings,
         )
     }
@@ -30,7 +30,7 @@ impl History {
     pub(crate) fn find(
         &self,
         selector: &Selector,
-        lookup: &Lookup<'_>,
+        lookup: &FindOptions<'_>,
         findings: &mut Vec<Finding>,
     ) -> Result<Conversation> {
         let id = selector.id.as_str();

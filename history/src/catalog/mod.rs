@@ -14,13 +14,13 @@ mod verify;
 
 pub(crate) use self::{
     conversation::{Conversation, TurnSource},
-    lookup::Lookup,
-    sources::{ConversationRecords, RecordsById},
+    lookup::FindOptions,
+    sources::{HostAndKeptRecords, RecordsById},
 };
 pub use self::{
     drift::Drift,
     files::StoreFiles,
     history::History,
     keep::Kept,
-    verify::{Evidence, Verification},
+    verify::{Verification, VerifiedFiles},
 };

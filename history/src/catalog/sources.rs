@@ -13,7 +13,7 @@ use crate::records::{KeptRecord, RecordSummary, RegistryRow, StudioRecord};
 
 /// What is known of a conversation besides its transcript.
 #[derive(Debug, Default)]
-pub(crate) struct ConversationRecords {
+pub(crate) struct HostAndKeptRecords {
     /// The host's rows, oldest first.
     pub(crate) rows: Vec<RegistryRow>,
     pub(crate) studio: Option<StudioRecord>,
@@ -21,9 +21,9 @@ pub(crate) struct ConversationRecords {
 }
 
 /// The records of each conversation, by its agent and id.
-pub(crate) type RecordsById = HashMap<(Agent, String), ConversationRecords>;
+pub(crate) type RecordsById = HashMap<(Agent, String), HostAndKeptRecords>;
 
-impl ConversationRecords {
+impl HostAndKeptRecords {
     /// The records that hold a turn, the fuller one first.
     pub(crate) fn summaries(&self) -> Vec<&RecordSummary> {
         let all = self.kept.iter().map(|kept| &kept.summary).chain(self.studio.iter().map(|studio| &studio.summary));

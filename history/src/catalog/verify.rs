@@ -7,7 +7,7 @@ use threadline_core::{Agent, Code, Error, Finding, Place, Places, Result, Severi
 
 use crate::{
     agents::Ownership,
-    catalog::{History, Lookup},
+    catalog::{FindOptions, History},
     model::{Reason, Selector, Session},
 };
 
@@ -29,14 +29,14 @@ pub struct Verification {
     pub findings: Vec<Finding>,
     /// The files that the answer rests on.
     #[serde(skip)]
-    pub evidence: Evidence,
+    pub evidence: VerifiedFiles,
 }
 
 /// The files that a [`Verification`] read, as they were then.
 #[derive(Clone, Debug, Default)]
-pub struct Evidence(Vec<(Arc<Path>, Stamp)>);
+pub struct VerifiedFiles(Vec<(Arc<Path>, Stamp)>);
 
-impl Evidence {
+impl VerifiedFiles {
     /// Whether none of them has changed since.
     pub fn is_current(&self) -> bool {
         self.0.iter().all(|(path, stamp)| Stamp::of(path).is_ok_and(|now| now == *stamp))
@@ -66,7 +66,7 @@ impl History {
         let directory = cwd.map(Place::new);
         let places = Places::default();
         let mut findings = Vec::new();
-        let lookup = Lookup { near: directory.as_ref(), scan_limit: u64::MAX, places: &places };
+        let lookup = FindOptions { near: directory.as_ref(), scan_limit: u64::MAX, places: &places };
         let (refusal, session, evidence) = match self.find(&conversation.into(), &lookup, &mut findings) {
             Ok(found) => {
                 let Session { agent, id, .. } = &found.session;
@@ -80,12 +80,12 @@ impl History {
                     }
                 }
                 let parts = found.native.iter().flat_map(|native| &native.parts);
-                let evidence = Evidence(parts.map(|(part, stamp)| (part.path.clone(), *stamp)).collect());
+                let evidence = VerifiedFiles(parts.map(|(part, stamp)| (part.path.clone(), *stamp)).collect());
                 findings.extend(found.native.into_iter().flat_map(|native| native.findings));
                 (refusal, Some(found.session), evidence)
             }
             Err(error) if matches!(error.code(), Code::AmbiguousId | Code::Cancelled) => return Err(error),
-            Err(error) => (Some(error.finding()), None, Evidence::default()),
+            Err(error) => (Some(error.finding()), None, VerifiedFiles::default()),
         };
         let reason = refusal.as_ref().map(|finding| Reason::of(finding.code));
         if let Some(refusal) = refusal {

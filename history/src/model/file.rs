@@ -30,7 +30,7 @@ pub struct Outline {
     pub is_subagent: bool,
     /// The conversation that spawned it, if it is a subagent's.
     pub spawned_by: Option<String>,
-    /// Within what the ids of its calls and responses are unique; empty if they are unique everywhere.
+    /// The namespace of the ids of its calls and responses; empty if they are unique everywhere.
     pub scope: String,
     /// The scope whose events its first ones may be copies of.
     pub copied_from: Option<String>,

@@ -22,7 +22,7 @@ pub(crate) trait Fold: Clone + Default {
 
 /// A fold and its format's state, as they were after a finished line.
 #[derive(Clone, Debug)]
-pub(crate) struct Checkpoint<F> {
+pub(crate) struct FoldCheckpoint<F> {
     fold: F,
     format: Box<dyn Format>,
     consumed: Consumed,
@@ -35,7 +35,7 @@ pub(crate) struct Folded<F> {
     /// The offset at which the fold had enough; `None` if it read to the end.
     pub(crate) stopped_at: Option<u64>,
     /// Where to go on from if the file grows. A fold that stopped early, or of a compressed file, has none.
-    pub(crate) checkpoint: Option<Checkpoint<F>>,
+    pub(crate) checkpoint: Option<FoldCheckpoint<F>>,
 }
 
 /// Folds the events of `reader` up to the offset `end`, or until `has_enough` says so.
@@ -44,7 +44,7 @@ pub(crate) struct Folded<F> {
 pub(crate) fn fold_forward<F: Fold>(
     reader: &mut Reader,
     end: u64,
-    earlier: Option<&Checkpoint<F>>,
+    earlier: Option<&FoldCheckpoint<F>>,
     has_enough: impl Fn(&F) -> bool,
 ) -> Result<Folded<F>> {
     let from_start = || ForwardPass::new(end, Some(Consumed::default()));
@@ -58,7 +58,7 @@ pub(crate) fn fold_forward<F: Fold>(
             pass = from_start();
         }
     }
-    let save = |fold: &F, reader: &Reader, pass: &ForwardPass| Checkpoint {
+    let save = |fold: &F, reader: &Reader, pass: &ForwardPass| FoldCheckpoint {
         fold: fold.clone(),
         format: reader.format.clone(),
         consumed: pass.consumed.unwrap_or_default(),

@@ -28,7 +28,7 @@ pub(crate) struct ForwardPass {
 }
 
 impl ForwardPass {
-    /// A pass up to the offset `end`. `consumed` is what the conversation's earlier files came to.
+    /// A pass up to the offset `end`. `consumed` counts and hashes the lines of the earlier files.
     pub(crate) fn new(end: u64, consumed: Option<Consumed>) -> ForwardPass {
         ForwardPass { lines: Lines::new(0..end), end, consumed, accepts_unfinished: false }
     }

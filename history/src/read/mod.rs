@@ -18,7 +18,7 @@ pub(crate) use self::{
     digest::{Digest, Extent, FileScan, MAX_WINDOW, NameRecord, ScanCache, ScanOptions, title_window},
     errors::{has_vanished, ok_or_report},
     events::{EventStream, ReadOptions},
-    fold::{Checkpoint, Fold, Folded, fold_forward},
+    fold::{Fold, FoldCheckpoint, Folded, fold_forward},
     forward::{ForwardPass, Step},
     line_events::{FilePart, line_events},
     reader::{DamageCount, DamageReport, Format, Reader, describe, parse_time},

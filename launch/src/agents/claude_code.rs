@@ -11,7 +11,7 @@ use crate::{
     briefing::{BriefingFile, paragraphs},
     config::{McpServer, read_json},
     flags::take_flag,
-    launch_log::LaunchLog,
+    launch_folder::LaunchFolder,
     plan::path_text,
 };
 
@@ -87,7 +87,7 @@ impl AgentDriver for ClaudeCodeDriver {
     fn attach_briefing(
         &self,
         _stores: &Stores,
-        log: &LaunchLog,
+        log: &LaunchFolder,
         briefing: &str,
         request: &mut PlanRequest,
     ) -> Result<BriefingFile> {

@@ -15,7 +15,7 @@ use crate::{
     briefing::{BriefingFile, paragraphs},
     config::{McpServer, read_toml},
     flags::take_flag,
-    launch_log::LaunchLog,
+    launch_folder::LaunchFolder,
     plan::invalid,
     store_variables::StoreVariable,
 };
@@ -73,7 +73,7 @@ impl AgentDriver for CodexDriver {
     fn attach_briefing(
         &self,
         stores: &Stores,
-        log: &LaunchLog,
+        log: &LaunchFolder,
         briefing: &str,
         request: &mut PlanRequest,
     ) -> Result<BriefingFile> {
@@ -168,7 +168,7 @@ impl AgentDriver for CodexDriver {
         vec![StoreVariable { name: "CODEX_SQLITE_HOME", wanted: database.path.clone(), default }]
     }
 
-    fn briefing_in_store(&self, stores: &Stores, log: &LaunchLog) -> Option<PathBuf> {
+    fn briefing_in_store(&self, stores: &Stores, log: &LaunchFolder) -> Option<PathBuf> {
         Some(profile_path(stores, &profile_name(log)))
     }
 
@@ -210,7 +210,7 @@ fn override_warning(project: &Path) -> Finding {
 }
 
 /// A profile's name may hold only letters, digits, `-` and `_`.
-fn profile_name(log: &LaunchLog) -> String {
+fn profile_name(log: &LaunchFolder) -> String {
     format!("threadline-{}-{}", log.agent, log.id.replace('.', "_"))
 }
 

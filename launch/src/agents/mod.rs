@@ -11,7 +11,7 @@ use threadline_core::{Agent, Finding, Place, Result, Stores};
 use threadline_history::Verification;
 
 use crate::{
-    AgentOptions, Plan, PlanRequest, briefing::BriefingFile, config::McpServer, launch_log::LaunchLog,
+    AgentOptions, Plan, PlanRequest, briefing::BriefingFile, config::McpServer, launch_folder::LaunchFolder,
     store_variables::StoreVariable,
 };
 
@@ -54,11 +54,11 @@ pub(crate) trait AgentDriver {
 
     /// Makes `request` name a file that will hold `briefing`, under the lease of `log`. Nothing is written.
     ///
-    /// The file is [`LaunchLog::briefing_path`] or [`briefing_in_store`](AgentDriver::briefing_in_store).
+    /// The file is [`LaunchFolder::briefing_path`] or [`briefing_in_store`](AgentDriver::briefing_in_store).
     fn attach_briefing(
         &self,
         stores: &Stores,
-        log: &LaunchLog,
+        log: &LaunchFolder,
         briefing: &str,
         request: &mut PlanRequest,
     ) -> Result<BriefingFile>;
@@ -88,7 +88,7 @@ pub(crate) trait AgentDriver {
     }
 
     /// The file directly in the agent's store to which a launch under the lease of `log` may write a briefing.
-    fn briefing_in_store(&self, _stores: &Stores, _log: &LaunchLog) -> Option<PathBuf> {
+    fn briefing_in_store(&self, _stores: &Stores, _log: &LaunchFolder) -> Option<PathBuf> {
         None
     }
 

@@ -20,7 +20,7 @@ json_object! {
         "message" => message: Option<Message<'a>>,
         "requestId" => request_id,
         "toolUseResult" => tool_details: ToolDetails<'a>,
-        "data" => data: Progress<'a>,
+        "data" => data: ProgressData<'a>,
         "subtype" => subtype,
         "isMeta" => is_meta,
         "isCompactSummary" => is_compact_summary,
@@ -72,7 +72,7 @@ json_object! {
     }
 
     /// What a `progress` record reports.
-    pub(super) struct Progress<'a> {
+    pub(super) struct ProgressData<'a> {
         /// A copy of a subagent's record.
         "message" => message,
         /// The occasion on which a hook runs.

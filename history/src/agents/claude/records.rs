@@ -335,9 +335,9 @@ impl ClaudeFormat {
     }
 
     /// The text of what is in the queue, if a person typed it. A notice there may end a background job.
-    fn queued_prompt(&mut self, content: Json<'_>, integrity: Json<'_>, sink: &mut Sink<'_>) -> Option<String> {
+    fn queued_prompt(&mut self, content: Json<'_>, origin: Json<'_>, sink: &mut Sink<'_>) -> Option<String> {
         let has_media = content.raw().starts_with('[');
-        match classify(iter::once(text_of(content).into()), has_media, integrity) {
+        match classify(iter::once(text_of(content).into()), has_media, origin) {
             UserText::Prompt(text) => Some(text),
             UserText::Notice(text) => {
                 self.calls.notice(&text, sink);

@@ -19,12 +19,12 @@ const ATTACHED: &[&str] = &["# Files mentioned by the user:", "# Diff comments:"
 
 json_object! {
     /// A part of a `UserMessage`.
-    struct FilePart<'a> { "type" => kind, "text" => text, "name" => name }
+    struct MessagePart<'a> { "type" => kind, "text" => text, "name" => name }
 }
 
 /// The text of a prompt: a string, or the parts of a `UserMessage`. Parts of an unknown type are reported.
 pub(super) fn typed_text(content: Json<'_>, sink: &mut Sink<'_>) -> String {
-    let content: TextOrList<'_, FilePart<'_>> = content.parse();
+    let content: TextOrList<'_, MessagePart<'_>> = content.parse();
     let mut text = content.text.text().unwrap_or_default().into_owned();
     let mut names = String::new();
     for part in content.items() {

@@ -19,9 +19,9 @@ json_object! {
         "last_token_usage" => last: Option<Counts<'a>>,
     }
 
-    struct RecordLine<'a> { "payload" => payload: Record<'a> }
+    struct RecordLine<'a> { "payload" => payload: UsageRecord<'a> }
 
-    struct Record<'a> {
+    struct UsageRecord<'a> {
         "response_id" => response_id,
         "model" => model,
         "usage" => usage: Option<Counts<'a>>,

@@ -11,7 +11,7 @@ use threadline_core::{
 use super::{Digest, MAX_WINDOW, NameRecord, tail::Tail};
 use crate::{
     model::Outline,
-    read::{Checkpoint, FileCache, Folded, Format, Input, Reader, fold_forward},
+    read::{FileCache, FoldCheckpoint, Folded, Format, Input, Reader, fold_forward},
 };
 
 /// How much of a file is asked about.
@@ -33,7 +33,7 @@ pub(crate) struct ScanOptions {
     pub(crate) extent: Extent,
     /// Up to this length a file is read whole.
     pub(crate) scan_limit: u64,
-    /// Whether the tail window grows until it shows a move.
+    /// Whether the tail window grows until it finds a change of directory.
     pub(crate) seek_move: bool,
     /// Whether the format keeps titles in the file, so that the tail window must look for them.
     pub(crate) seek_titles: bool,
@@ -60,7 +60,7 @@ pub(crate) struct FileScan {
     /// Why a compressed file ends early.
     pub(crate) fault: Option<Finding>,
     options: ScanOptions,
-    checkpoint: Option<Checkpoint<Digest>>,
+    checkpoint: Option<FoldCheckpoint<Digest>>,
 }
 
 impl FileScan {
@@ -118,7 +118,7 @@ impl ScanCache {
 fn read_digest(
     mut reader: Reader,
     options: ScanOptions,
-    earlier: Option<&Checkpoint<Digest>>,
+    earlier: Option<&FoldCheckpoint<Digest>>,
     format: &dyn Fn() -> Box<dyn Format>,
 ) -> Result<FileScan> {
     let len = reader.input.len()?;
@@ -162,7 +162,7 @@ fn read_head(
     reader: &mut Reader,
     end: u64,
     options: ScanOptions,
-    earlier: Option<&Checkpoint<Digest>>,
+    earlier: Option<&FoldCheckpoint<Digest>>,
 ) -> Result<Folded<Digest>> {
     if options.extent == Extent::Ending {
         return Ok(Folded { fold: Digest::default(), stopped_at: Some(0), checkpoint: None });

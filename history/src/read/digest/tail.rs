@@ -128,7 +128,7 @@ impl Tail {
     /// Whether an event of the window belongs in the digest.
     fn admits(&self, event: &Event) -> bool {
         match event.kind {
-            // A record of the conversation after this one shows that it went on here after all.
+            // A later record of the conversation cancels this event.
             EventKind::ContinuedIn(_) => self.last_record.is_none_or(|record| record < event.offset),
             EventKind::Damage(_) => self.unread.contains(&event.offset),
             EventKind::Opened(_) | EventKind::Unknown(_) => false,

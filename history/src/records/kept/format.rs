@@ -62,13 +62,13 @@ fn damage() -> Finding {
 
 /// Checks a record's turns against its head.
 #[derive(Clone, Debug, Default)]
-struct Integrity {
+struct ChecksumState {
     checksum: crc32fast::Hasher,
     counted: u32,
     has_bad_line: bool,
 }
 
-impl Integrity {
+impl ChecksumState {
     /// Reads a turn's line.
     fn read(&mut self, line: &str) -> Option<CompactTurn> {
         self.checksum.update(line.as_bytes());
@@ -102,7 +102,7 @@ impl Stored {
             Some(Err(error)) if error.code() == Code::NewerFormat => return Err(error),
             head => head.and_then(Result::ok),
         };
-        let mut integrity = Integrity::default();
+        let mut integrity = ChecksumState::default();
         let mut turns = Vec::new();
         while let Some(line) = lines.next(&mut file).reading(path)? {
             turns.extend(integrity.read(&text::lossy(line.bytes)));
@@ -134,7 +134,7 @@ pub(crate) fn render(head: Head, turns: &[CompactTurn]) -> io::Result<String> {
 pub(crate) struct KeptFormat {
     has_begun: bool,
     head: Option<Head>,
-    integrity: Integrity,
+    integrity: ChecksumState,
 }
 
 impl Format for KeptFormat {

@@ -12,7 +12,7 @@ const PROMPT_START: usize = 200;
 
 /// How the current source relates to the one that the kept turns came from.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Source {
+pub(crate) struct MergeRules {
     /// How many milliseconds its time for a prompt may differ by.
     pub(crate) slack: i64,
     /// Whether turns that it lacks were removed on purpose, by a revert.
@@ -20,7 +20,7 @@ pub(crate) struct Source {
 }
 
 /// The current turns, each with what its kept copy adds, and with each kept turn that they lack back in its place.
-pub(crate) fn merge(mut kept: Vec<CompactTurn>, current: Vec<CompactTurn>, source: Source) -> Vec<CompactTurn> {
+pub(crate) fn merge(mut kept: Vec<CompactTurn>, current: Vec<CompactTurn>, source: MergeRules) -> Vec<CompactTurn> {
     adopt_new_wording(&mut kept, &current);
     let partners = pair(&kept, &current, source.slack);
     let paired: HashSet<usize> = partners.iter().flatten().copied().collect();

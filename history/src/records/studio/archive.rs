@@ -28,7 +28,7 @@ json_object! {
         "turnCount" => turn_count,
     }
 
-    struct Turn<'a> {
+    struct ArchivedTurn<'a> {
         "prompt" => prompt,
         "promptAt" => prompt_at,
         "toolCalls" => tool_calls,
@@ -41,28 +41,28 @@ json_object! {
 }
 
 /// An archived record, without the turns that hold nothing.
-struct Record<'a> {
+struct ArchivedRecord<'a> {
     fields: Fields<'a>,
-    turns: Vec<Turn<'a>>,
+    turns: Vec<ArchivedTurn<'a>>,
     /// How many turns the conversation had. The record may hold only the last ones.
     turn_count: u32,
 }
 
-fn with_record<R>(path: &Path, read: impl FnOnce(Record<'_>) -> R) -> Result<R> {
+fn with_record<R>(path: &Path, read: impl FnOnce(ArchivedRecord<'_>) -> R) -> Result<R> {
     let bytes = file::read(path, MAX_RECORD)?;
     let content = text::of_file(&bytes);
     let fields: Fields<'_> = Json::of(&content).parse();
     if !(fields.turns.raw().starts_with('[') && fields.merged_session_ids.raw().starts_with('[')) {
         return Err(Finding::new(Code::Damaged, "not a record of Agent Studio's").with_path(path).into());
     }
-    let mut turns: Vec<Turn<'_>> = fields.turns.items().take(MAX_TURNS).map(Json::parse).collect();
+    let mut turns: Vec<ArchivedTurn<'_>> = fields.turns.items().take(MAX_TURNS).map(Json::parse).collect();
     // Studio makes a turn of its own interface's note that a prompt was sent. Such a turn holds nothing.
-    let is_note = |turn: &mut Turn<'_>| {
+    let is_note = |turn: &mut ArchivedTurn<'_>| {
         turn.prompt.raw() == r#""""# && turn.incomplete.is_true() && turn.tool_calls.items().next().is_none()
     };
     let notes = turns.extract_if(.., is_note).count() as u64;
     let turn_count = fields.turn_count.number().unwrap_or(0).saturating_sub(notes);
-    Ok(read(Record { fields, turns, turn_count: turn_count.try_into().unwrap_or(u32::MAX) }))
+    Ok(read(ArchivedRecord { fields, turns, turn_count: turn_count.try_into().unwrap_or(u32::MAX) }))
 }
 
 /// What a listing needs of one archived record.

@@ -33,7 +33,7 @@ const MAX_FILE: u64 = 64 << 20;
 
 /// One conversation's folder. Anyone may read it; only the holder of its lease writes.
 #[derive(Clone, Debug)]
-pub(crate) struct LaunchLog {
+pub(crate) struct LaunchFolder {
     pub(crate) agent: Agent,
     pub(crate) id: String,
     pub(crate) folder: PathBuf,
@@ -152,11 +152,11 @@ impl StoredAttempt {
     }
 }
 
-impl LaunchLog {
-    pub(crate) fn new(stores: &Stores, agent: Agent, id: &str) -> Result<LaunchLog> {
+impl LaunchFolder {
+    pub(crate) fn new(stores: &Stores, agent: Agent, id: &str) -> Result<LaunchFolder> {
         check_id(id)?;
         let folder = root(stores, agent).join(id);
-        let mut log = LaunchLog { agent, id: id.to_owned(), folder, briefings: Vec::new() };
+        let mut log = LaunchFolder { agent, id: id.to_owned(), folder, briefings: Vec::new() };
         log.briefings = briefing::paths(stores, &log);
         Ok(log)
     }
@@ -171,11 +171,11 @@ impl LaunchLog {
     }
 
     /// The launch log of every conversation that was ever launched, by id.
-    pub(crate) fn all(stores: &Stores, findings: &mut Vec<Finding>) -> Vec<LaunchLog> {
+    pub(crate) fn all(stores: &Stores, findings: &mut Vec<Finding>) -> Vec<LaunchFolder> {
         let mut logs = Vec::new();
         for agent in Agent::ALL {
             let entries = file::entries(&root(stores, agent), findings).into_iter().filter(file::is_folder);
-            logs.extend(entries.filter_map(|entry| LaunchLog::new(stores, agent, entry.file_name().to_str()?).ok()));
+            logs.extend(entries.filter_map(|entry| LaunchFolder::new(stores, agent, entry.file_name().to_str()?).ok()));
         }
         logs.sort_by(|one, other| one.id.cmp(&other.id));
         logs
@@ -260,12 +260,12 @@ impl LaunchLog {
     }
 
     /// The launch log of the conversation that this one continues.
-    pub(crate) fn predecessor(&self, stores: &Stores) -> Result<Option<LaunchLog>> {
+    pub(crate) fn predecessor(&self, stores: &Stores) -> Result<Option<LaunchFolder>> {
         let Some(Predecessor { agent, id }) = self.read(PREDECESSOR, VERSION)? else { return Ok(None) };
-        LaunchLog::new(stores, agent, &id).map(Some)
+        LaunchFolder::new(stores, agent, &id).map(Some)
     }
 
-    pub(crate) fn set_predecessor(&self, predecessor: &LaunchLog) -> Result<()> {
+    pub(crate) fn set_predecessor(&self, predecessor: &LaunchFolder) -> Result<()> {
         self.write(PREDECESSOR, VERSION, Predecessor { agent: predecessor.agent, id: predecessor.id.clone() })
     }
 
