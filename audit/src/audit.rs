@@ -94,7 +94,7 @@ pub struct Audit {
     pub(crate) zone: TimeZone,
     pub(crate) reveal: bool,
     pub(crate) progress: Progress,
-    since: Option<Time>,
+    pub(crate) since: Option<Time>,
     until: Option<Time>,
     directory: Option<Place>,
 }

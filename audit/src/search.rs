@@ -18,7 +18,7 @@ use crate::{
     passages::{MAX_SPILLED, Passage},
     prefilter::Prefilter,
     rows::CommonColumns,
-    sources::{HomeFile, Source},
+    sources::{HomeFile, Need, Source},
 };
 
 /// The bytes of text that a snippet shows on each side of the match, and at most of the match.
@@ -135,25 +135,30 @@ impl Audit {
 
     /// The sources that the prefilter cannot rule out.
     fn candidates(&self, prefilter: &Prefilter, tally: &mut Tally) -> Vec<Source> {
-        let files = self.find(tally);
+        let (files, earlier) = self.split_by_time(self.find(tally));
         // Whatever cannot be read is left to the reader, which reports it.
         let ruled_out = |(home, transcript): &HomeFile<'_>| {
-            let (is_admitted, len) = prefilter.admits(home.files(), &transcript.path).ok()?;
-            let (mut read, mut findings) = (Tally::default(), Vec::new());
+            let len = home.files().rule_out(transcript, &|line| prefilter.admits(line))?;
+            let mut read = Tally::default();
+            let mut findings = Vec::new();
             read.count_file(len);
             for path in home.files().spilled_outputs(transcript, &mut findings) {
-                let bytes = file::read(&path, MAX_SPILLED).ok().filter(|bytes| !prefilter.admits_text(bytes))?;
+                let bytes = file::read(&path, MAX_SPILLED).ok().filter(|bytes| !prefilter.admits(bytes))?;
                 read.count_file(bytes.len() as u64);
             }
-            (!is_admitted && findings.is_empty()).then_some((read.coverage.files, read.coverage.bytes))
+            findings.is_empty().then_some((read.coverage.files, read.coverage.bytes))
         };
-        let (mut candidates, mut others) = (Vec::new(), Vec::new());
+        let mut candidates = Vec::new();
+        let mut others = Vec::from_iter(earlier.into_iter().map(|file| (file, Need::CopiesOnly)));
         let verdicts = parallel::map(&files, ruled_out);
         for (found, verdict) in files.into_iter().zip(verdicts) {
             let (files, bytes) = verdict.unwrap_or_default();
             tally.coverage.files += files;
             tally.coverage.bytes += bytes;
-            if verdict.is_some() { &mut others } else { &mut candidates }.push(found);
+            match verdict {
+                Some(_) => others.push((found, Need::OutlineOnly)),
+                None => candidates.push(found),
+            }
         }
         self.with_prompt_logs(self.sources(candidates, others, tally))
     }

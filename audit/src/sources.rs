@@ -3,13 +3,16 @@
 use std::{iter, path::Path, sync::Arc};
 
 use foldhash::{HashMap, HashSet};
-use threadline_core::{Agent, Places, parallel};
+use threadline_core::{Agent, Places, Time, parallel};
 use threadline_history::plumbing::{Outline, TranscriptFile};
 
 use crate::{Audit, Home, coverage::Tally, order};
 
 /// How many levels of subagents are followed up to their conversation. This also ends a cycle.
 const MAX_NESTING: usize = 64;
+
+/// How long before the time range a transcript may end and still be read. Records are not written in strict order.
+const TIME_MARGIN_MS: i64 = 10 * 60 * 1000;
 
 /// A transcript, and the home that it is in.
 pub(crate) type HomeFile<'a> = (&'a Home, TranscriptFile);
@@ -51,8 +54,17 @@ struct Outlined<'a> {
     home: &'a Home,
     file: TranscriptFile,
     outline: Outline,
-    /// Whether its rows are wanted. If not, it was looked at only because it is a relative of one whose rows are.
-    is_asked_for: bool,
+    need: Need,
+}
+
+/// What is needed from a transcript.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Need {
+    Rows,
+    /// It has no rows in the time range. It is read only if a wanted transcript starts with copies from it.
+    CopiesOnly,
+    /// It has no rows, and neither do its copies. It only tells what conversation its relatives belong to.
+    OutlineOnly,
 }
 
 impl Source {
@@ -85,15 +97,31 @@ impl Audit {
 
     /// The sources for every transcript.
     pub(crate) fn transcripts(&self, tally: &mut Tally) -> Vec<Source> {
-        let files = self.find(tally);
-        self.sources(files, Vec::new(), tally)
+        let (files, earlier) = self.split_by_time(self.find(tally));
+        self.sources(files, earlier.into_iter().map(|file| (file, Need::CopiesOnly)).collect(), tally)
+    }
+
+    /// The transcripts that may reach into the time range, and those whose last records are well before it.
+    pub(crate) fn split_by_time<'a>(&self, files: Vec<HomeFile<'a>>) -> (Vec<HomeFile<'a>>, Vec<HomeFile<'a>>) {
+        let Some(since) = self.since else { return (files, Vec::new()) };
+        let cutoff = Time::from_millis(since.as_millis() - TIME_MARGIN_MS);
+        let ends = parallel::map(&files, |(home, file)| home.files().last_record_time(file));
+        let mut current = Vec::new();
+        let mut earlier = Vec::new();
+        for (file, end) in files.into_iter().zip(ends) {
+            match end {
+                Some(end) if end < cutoff => earlier.push(file),
+                _ => current.push(file),
+            }
+        }
+        (current, earlier)
     }
 
     /// The sources for `files`. Of `others`, only their relatives are looked at.
     pub(crate) fn sources<'a>(
         &self,
         files: Vec<HomeFile<'a>>,
-        others: Vec<HomeFile<'a>>,
+        others: Vec<(HomeFile<'a>, Need)>,
         tally: &mut Tally,
     ) -> Vec<Source> {
         let outlined = outline_with_relatives(files, others, tally);
@@ -108,7 +136,7 @@ impl Audit {
 
         let mut sources = Vec::new();
         for (outlined, transcript) in outlined.iter().zip(transcripts) {
-            if transcript.is_selected || (transcript.is_copied && outlined.is_asked_for) {
+            if transcript.is_selected || (transcript.is_copied && outlined.need != Need::OutlineOnly) {
                 let (agent, path) = (transcript.file.agent, text(&transcript.file.path));
                 let kind = SourceKind::Transcript(Box::new(transcript));
                 sources.push(Source { home: outlined.home.clone(), agent, path, kind });
@@ -134,7 +162,7 @@ impl Audit {
             outline: outline.clone(),
             conversation: root.unwrap_or(&file.id).into(),
             cwd: cwd.map(Arc::from),
-            is_selected: outlined.is_asked_for && self.covers_directory(cwd, places),
+            is_selected: outlined.need == Need::Rows && self.covers_directory(cwd, places),
             is_copied: false,
             has_lost_parent: !outline.has_base
                 && outline.copied_from.as_deref().is_some_and(|id| !by_id.contains_key(id)),
@@ -158,26 +186,25 @@ impl Audit {
 
 /// Outlines `files`, and then those of `others` that they were spawned by or copied from, and so on.
 fn outline_with_relatives<'a>(
-    mut files: Vec<HomeFile<'a>>,
-    mut others: Vec<HomeFile<'a>>,
+    files: Vec<HomeFile<'a>>,
+    mut others: Vec<(HomeFile<'a>, Need)>,
     tally: &mut Tally,
 ) -> Vec<Outlined<'a>> {
     let mut outlined = Vec::new();
-    let mut is_asked_for = true;
+    let mut files: Vec<_> = files.into_iter().map(|file| (file, Need::Rows)).collect();
     while !files.is_empty() {
-        let outlines = parallel::map(&files, |(home, file)| home.files().outline(file));
+        let outlines = parallel::map(&files, |((home, file), _)| home.files().outline(file));
         let mut relatives = HashSet::default();
-        for ((home, file), outline) in files.into_iter().zip(outlines) {
+        for (((home, file), need), outline) in files.into_iter().zip(outlines) {
             match outline {
                 Ok(outline) => {
                     relatives.extend(outline.spawned_by.iter().chain(&outline.copied_from).cloned());
-                    outlined.push(Outlined { home, file, outline, is_asked_for });
+                    outlined.push(Outlined { home, file, outline, need });
                 }
                 Err(error) => tally.note(error.warning()),
             }
         }
-        files = others.extract_if(.., |(_, file)| relatives.contains(&file.id)).collect();
-        is_asked_for = false;
+        files = others.extract_if(.., |((_, file), _)| relatives.contains(&file.id)).collect();
     }
     outlined
 }

@@ -58,3 +58,16 @@ fn a_mistake_does_not_pass_for_a_clean_audit() {
     let mistyped = threadline_audit::Home::new("x", Stores::in_home(home.path("nowhere")).unwrap());
     assert_eq!(Audit::new([mistyped], &AuditOptions::default()).unwrap_err().code(), Code::InvalidArgument);
 }
+
+#[test]
+fn a_file_that_ends_before_the_range_is_not_read_whatever_its_mtime() {
+    let home = Home::new();
+    home.claude(1, &chat(&["old"]));
+    let later = user(3, "new").with(json!({"timestamp": "2026-08-22T00:00:00Z"}));
+    // Its last record is older than the one before it.
+    let path = home.claude(2, &[user(1, "first"), later, reply(4, "late")]);
+    std::fs::File::options().append(true).open(path).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    let mut prompts = audit_of(&[&home], json!({"since": "2026-08-21"})).unwrap().prompts();
+    let texts: Vec<String> = prompts.by_ref().map(|row| row.unwrap().text).collect();
+    assert_eq!((texts, prompts.coverage().files), (vec!["new".to_owned()], 1));
+}

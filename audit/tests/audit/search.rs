@@ -145,3 +145,23 @@ proptest! {
         prop_assert_eq!(hits(&home, &format!("/{}/", literal.to_lowercase())).as_array().unwrap().len(), 2);
     }
 }
+
+#[test]
+fn a_phrase_is_found_across_the_pieces_that_its_text_is_joined_from() {
+    let home = Home::new();
+    let command = "<command-name>/review</command-name>\n<command-args> the parser</command-args>";
+    home.claude(1, &[user(1, command), reply(2, "ok")]);
+    let arguments = json!({"command": ["git", "commit", "-m", "mend it"]});
+    home.codex(2, &[thread(2, &["a"]), function("c1", "shell", arguments, "")].concat());
+    for phrase in ["review the parser", "git commit -m 'mend it'"] {
+        home.check(phrase, hits(&home, phrase), json!([{}]));
+    }
+}
+
+#[test]
+fn a_file_that_has_only_the_words_of_a_phrase_is_not_parsed() {
+    let home = Home::new();
+    home.claude(1, &[user(1, "a function is not here"), json!("damaged")]);
+    let damaged_lines = |text| audit(&home).search(text, &SearchOptions::default()).unwrap().coverage.damaged_lines;
+    assert_eq!((damaged_lines("not a function"), damaged_lines("is not here")), (0, 1));
+}

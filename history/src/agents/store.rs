@@ -3,7 +3,7 @@
 use std::{fmt, path::PathBuf};
 
 use foldhash::HashSet;
-use threadline_core::{Agent, Finding, Place, Places, Progress, Result, jsonl::Json};
+use threadline_core::{Agent, Finding, Place, Places, Progress, Result, Time, jsonl::Json};
 
 use crate::{
     agents::NativeConversation,
@@ -25,6 +25,16 @@ pub(crate) trait Store: fmt::Debug + Send + Sync {
     fn events(&self, id: &str, parts: &[FilePart], options: &ReadOptions) -> Events;
     /// The agent's own sign that a live process has the conversation open.
     fn owner(&self, id: &str) -> Result<Ownership>;
+
+    /// The size of `file`, if `may_match` is false for the raw JSON of each of its records. `None` if that is not known.
+    fn rule_out(&self, _file: &TranscriptFile, _may_match: &dyn Fn(&[u8]) -> bool, _: &Progress) -> Option<u64> {
+        None
+    }
+
+    /// The time of the last records of `file`, if that can be learned without reading all of it.
+    fn last_record_time(&self, _file: &TranscriptFile, _: &Progress) -> Option<Time> {
+        None
+    }
 
     /// The agent's log of typed prompts, if it keeps one.
     fn prompt_log(&self) -> Option<PromptLog> {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use threadline_core::{
-    Agent, Finding, IoContext, Result,
+    Agent, Finding, IoContext, Result, Time,
     jsonl::{self, Json, Lines},
     text,
 };
@@ -33,6 +33,16 @@ impl StoreFiles<'_> {
     pub fn events(self, file: &TranscriptFile, wanted: Wanted) -> Events {
         let parts = [FilePart::whole(file.path.clone())];
         self.0.store(file.agent).events(&file.id, &parts, &self.0.read_options(wanted))
+    }
+
+    /// The size of `file`, if `may_match` is false for the raw JSON of each of its records. `None` if that is not known.
+    pub fn rule_out(self, file: &TranscriptFile, may_match: &dyn Fn(&[u8]) -> bool) -> Option<u64> {
+        self.0.store(file.agent).rule_out(file, may_match, &self.0.progress)
+    }
+
+    /// The time of the last records of `file`, if that can be learned without reading all of it.
+    pub fn last_record_time(self, file: &TranscriptFile) -> Option<Time> {
+        self.0.store(file.agent).last_record_time(file, &self.0.progress)
     }
 
     /// The bytes of a file in a store, decompressed. Fails unless it is a regular file that can be read.

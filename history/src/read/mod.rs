@@ -9,6 +9,7 @@ mod fold;
 mod forward;
 mod input;
 mod line_events;
+pub(crate) mod probe;
 mod reader;
 mod sink;
 

@@ -21,7 +21,7 @@ use std::{
 
 use foldhash::HashSet;
 use threadline_core::{
-    Agent, Code, Finding, IoContext, Place, Progress, Result, Stores,
+    Agent, Code, Finding, IoContext, Place, Progress, Result, Stores, Time,
     file::{self, Stamp},
     jsonl::Json,
     parallel, text,
@@ -33,7 +33,7 @@ use crate::{
     model::{Outline, StoreKind, TranscriptFile, title},
     read::{
         Digest, Events, Extent, FilePart, FileScan, Format, NameRecord, ReadOptions, ScanCache, ScanOptions,
-        has_vanished, line_events, ok_or_report,
+        has_vanished, line_events, ok_or_report, probe,
     },
 };
 
@@ -227,6 +227,14 @@ impl Store for ClaudeStore {
 
     fn events(&self, _: &str, parts: &[FilePart], options: &ReadOptions) -> Events {
         line_events(VecDeque::new(), parts, format_of, options)
+    }
+
+    fn rule_out(&self, file: &TranscriptFile, may_match: &dyn Fn(&[u8]) -> bool, progress: &Progress) -> Option<u64> {
+        probe::rule_out(&file.path, may_match, progress)
+    }
+
+    fn last_record_time(&self, file: &TranscriptFile, progress: &Progress) -> Option<Time> {
+        probe::last_record_time(&file.path, format_of(&file.path), progress)
     }
 
     fn prompt_log(&self) -> Option<PromptLog> {

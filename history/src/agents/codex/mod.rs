@@ -22,7 +22,7 @@ use std::{
     sync::Arc,
 };
 
-use threadline_core::{Agent, Code, Finding, Progress, Result, Stores, parallel};
+use threadline_core::{Agent, Code, Finding, Progress, Result, Stores, Time, parallel};
 
 use self::{
     bases::Bases,
@@ -35,7 +35,7 @@ use crate::{
     model::{Outline, StoreKind, TranscriptFile},
     read::{
         Events, Extent, FilePart, FileScan, Format, NameRecord, ReadOptions, ScanCache, ScanOptions, has_vanished,
-        line_events,
+        line_events, probe,
     },
 };
 
@@ -197,6 +197,14 @@ impl Store for CodexStore {
 
     fn events(&self, _: &str, parts: &[FilePart], options: &ReadOptions) -> Events {
         line_events(VecDeque::new(), parts, |_| new_format(), options)
+    }
+
+    fn rule_out(&self, file: &TranscriptFile, may_match: &dyn Fn(&[u8]) -> bool, progress: &Progress) -> Option<u64> {
+        probe::rule_out(&file.path, may_match, progress)
+    }
+
+    fn last_record_time(&self, file: &TranscriptFile, progress: &Progress) -> Option<Time> {
+        probe::last_record_time(&file.path, new_format(), progress)
     }
 
     fn prompt_log(&self) -> Option<PromptLog> {
