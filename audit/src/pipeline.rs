@@ -11,7 +11,10 @@ use std::{
 };
 
 use threadline_core::{Code, Error, Finding, Progress, Result, fork::ForkGuard, parallel};
-use threadline_history::{Event, Wanted, plumbing::Joined};
+use threadline_history::{
+    Event, Wanted,
+    plumbing::{Joined, TextFilter},
+};
 
 use crate::{
     coverage::Tally,
@@ -34,6 +37,8 @@ enum Message<R> {
 /// Where the reader of one source puts its rows.
 pub(crate) struct RowSender<R> {
     pub(crate) tally: Tally,
+    /// Which records' replies and output are worth decoding; `None` for all.
+    pub(crate) text_filter: Option<TextFilter>,
     batch: Vec<(DedupKey, R)>,
     bytes: usize,
     channel: SyncSender<Message<R>>,
@@ -68,7 +73,9 @@ impl<R> RowSender<R> {
         mut each: impl FnMut(Event, &mut RowSender<R>),
     ) {
         self.tally.count_file(transcript.outline.len);
-        for event in Joined::new(source.home.files().events(&transcript.file, wanted)) {
+        for event in
+            Joined::new(source.home.files().filtered_events(&transcript.file, wanted, self.text_filter.clone()))
+        {
             if !self.is_open {
                 return;
             }
@@ -216,8 +223,15 @@ fn work<R>(
         source
     };
     let fork_guard = Some(ForkGuard::for_background());
-    let mut sender =
-        RowSender { tally: Tally::default(), batch: Vec::new(), bytes: 0, channel, is_open: true, fork_guard };
+    let mut sender = RowSender {
+        tally: Tally::default(),
+        text_filter: None,
+        batch: Vec::new(),
+        bytes: 0,
+        channel,
+        is_open: true,
+        fork_guard,
+    };
     read(&source, &mut sender);
     sender.flush();
     sender.fork_guard = None;

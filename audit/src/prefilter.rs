@@ -2,7 +2,7 @@
 //!
 //! JSON may spell any punctuation or space in several ways, and a reader may join strings or leave out markup. Only
 //! words, which are runs of letters and digits, are sure to be in the raw line as they are in the text. Between two
-//! words, the raw line either goes on as the phrase does or has a break: an escape, a quote or a tag.
+//! words, the raw line either goes on as the phrase does or has a break, where the reader joined two pieces.
 
 use std::cmp::Reverse;
 
@@ -15,9 +15,15 @@ const MAX_WORDS: usize = 3;
 const MAX_LITERAL: usize = 100;
 /// How many of a literal's first words and separators are looked for in order.
 const MAX_PIECES: usize = 24;
-/// The start of a break, and its end.
-const BREAK_START: &str = r#" *["'`<$\\]"#;
-const BREAK_END: &str = r#"(?:["'`>}]|\\(?:u[[:xdigit:]]{4}|x[[:xdigit:]]{2}|[ -~])) *"#;
+/// Any whitespace, which a reader may trim at a break.
+const BLANKS: &str = r"(?: |\\+[nrt])*";
+/// The start of a break: the end of a string in JSON or JavaScript, a tag, or a placeholder in a template.
+const BREAK_START: &str = r#"(?:\\*["'`] *(?:[,;+\])}]|\\+[nr])|<|\$\{|\\+u00(?:2[27]|3c|60))"#;
+/// The end of a break: the start of a string, or the end of a tag or a placeholder.
+const BREAK_END: &str = r#"(?:["'`>}]|\\u00(?:2[27]|3e|60))"#;
+/// The escapes of a space, and of any other character, at any depth of nesting.
+const ESCAPED_SPACE: &str = r"\\+(?:u00|x)20";
+const ESCAPED_OTHER: &str = r"(?:\\+u[[:xdigit:]]{4}){1,2}|\\+(?:x[[:xdigit:]]{2}|[ -~])";
 
 /// Patterns that all match any raw line whose text could match. With none, every line could.
 #[derive(Debug)]
@@ -73,20 +79,30 @@ fn word_patterns(literal: &str) -> Vec<String> {
 
 /// Patterns for the words of a literal and for each character between them, from its first word to its last.
 fn pieces(literal: &str) -> Option<Vec<String>> {
-    // A replacement character stands for bytes that the raw line spells otherwise.
-    let intact = literal.split(char::REPLACEMENT_CHARACTER).next()?;
+    // A reader adds these itself: for bytes that are not UTF-8, and to quote a command's argument.
+    let intact = literal.split([char::REPLACEMENT_CHARACTER, '\'']).next()?;
     let characters: Vec<char> = intact.trim_matches(|character| !is_word_character(character)).chars().collect();
     let pieces = characters.chunk_by(|a, b| is_word_character(*a) && is_word_character(*b)).take(MAX_PIECES);
-    let patterns: Vec<String> = pieces.map(|piece| regex::escape(&String::from_iter(piece))).collect();
+    let patterns: Vec<String> = pieces.map(spellings).collect();
     (patterns.len() > 1).then_some(patterns)
+}
+
+/// A pattern for the ways in which JSON spells a word, or one character between words.
+fn spellings(piece: &[char]) -> String {
+    let plain = regex::escape(&String::from_iter(piece));
+    match piece {
+        [' '] => format!("(?: |{ESCAPED_SPACE})"),
+        [character] if !is_word_character(*character) => format!("(?:{plain}|{ESCAPED_OTHER})"),
+        _ => plain,
+    }
 }
 
 /// A pattern for a literal from its start up to its end or to a break.
 fn phrase_start(literal: &str) -> Option<String> {
-    pieces(literal)?.into_iter().rev().reduce(|rest, piece| format!("{piece}(?:{BREAK_START}|{rest})"))
+    pieces(literal)?.into_iter().rev().reduce(|rest, piece| format!("{piece}(?:{BLANKS}{BREAK_START}|{rest})"))
 }
 
 /// A pattern for a literal from its start or from a break up to its end.
 fn phrase_end(literal: &str) -> Option<String> {
-    pieces(literal)?.into_iter().reduce(|before, piece| format!("(?:{BREAK_END}|{before}){piece}"))
+    pieces(literal)?.into_iter().reduce(|before, piece| format!("(?:{BREAK_END}{BLANKS}|{before}){piece}"))
 }

@@ -9,7 +9,7 @@ use std::{
 use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 use threadline_core::{Agent, Finding, Result, Time, file, jsonl::Json, parallel, text};
-use threadline_history::{Wanted, secrets};
+use threadline_history::{Wanted, plumbing::TextFilter, secrets};
 
 use crate::{
     Audit, Coverage, Role, Table,
@@ -92,10 +92,17 @@ impl Audit {
         let ignore_case = !has_capital(&pattern);
         let regex = RegexBuilder::new(&pattern).case_insensitive(ignore_case).multi_line(true).build();
         let regex = regex.map_err(|error| invalid(error.to_string()))?;
-        let prefilter = Prefilter::new(&pattern, ignore_case);
+        let prefilter = Arc::new(Prefilter::new(&pattern, ignore_case));
+        let for_lines = prefilter.clone();
+        let text_filter = TextFilter(Arc::new(move |line| for_lines.admits(line)));
         let sources = move |audit: &Audit, tally: &mut Tally| audit.candidates(&prefilter, tally);
         let mut table = Table::streamed(self, sources, move |context, source, sender| {
-            let matcher = Matcher { regex: &regex, injected_tags: source.home.files().injected_tags(source.agent) };
+            sender.text_filter = Some(text_filter.clone());
+            let matcher = Matcher {
+                regex: &regex,
+                text_filter: &text_filter,
+                injected_tags: source.home.files().injected_tags(source.agent),
+            };
             context.passages(source, Wanted::PROMPTS | Wanted::REPLIES | Wanted::OUTPUT, sender, |passage, sender| {
                 if let Some((snippet, matched)) = excerpt(&matcher, &passage, context.audit.reveal) {
                     let (role, bytes) = (passage.role, snippet.len());
@@ -173,6 +180,12 @@ fn has_capital(pattern: &str) -> bool {
 
 /// The snippet of a passage's first match, and the part of it that matched.
 fn excerpt(matcher: &Matcher<'_>, passage: &Passage<'_>, reveal: bool) -> Option<(String, String)> {
+    if let Some(call) = passage.call.filter(|_| passage.role == Role::ToolInput) {
+        let is_in_command = call.command.as_ref().is_some_and(|command| matcher.regex.is_match(command));
+        if !is_in_command && !matcher.text_filter.0(call.input.as_bytes()) && !matcher.regex.is_match(&call.input) {
+            return None;
+        }
+    }
     let arguments = passage.call.filter(|_| passage.role == Role::ToolInput).map(|call| (call, Json::of(&call.input)));
     let Some((call, arguments)) = arguments.filter(|(_, arguments)| arguments.is_present()) else {
         return Some(snippet(passage.text, matcher.first_match(passage.text)?, &hidden(passage.text, reveal)));
@@ -203,6 +216,7 @@ fn excerpt(matcher: &Matcher<'_>, passage: &Passage<'_>, reveal: bool) -> Option
 /// Finds a pattern in what was said, passing over encoded data and text that the agent injected.
 struct Matcher<'a> {
     regex: &'a Regex,
+    text_filter: &'a TextFilter,
     injected_tags: Option<(&'static str, &'static str)>,
 }
 

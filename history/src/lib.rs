@@ -40,6 +40,6 @@ pub mod plumbing {
     pub use crate::{
         catalog::StoreFiles,
         model::{Findings, Joined, LoggedPrompt, Outline, Responses, TranscriptFile, briefing_reference},
-        read::Input,
+        read::{Input, TextFilter},
     };
 }

@@ -117,8 +117,8 @@ impl StoreQuery<'_> {
 
 /// Whether `id` has the shape of a UUID.
 pub(crate) fn is_uuid(id: &str) -> bool {
-    let fits = |(index, byte): (usize, u8)| {
-        if matches!(index, 8 | 13 | 18 | 23) { byte == b'-' } else { byte.is_ascii_hexdigit() }
-    };
-    id.len() == 36 && id.bytes().enumerate().all(fits)
+    let Ok(bytes) = <&[u8; 36]>::try_from(id.as_bytes()) else { return false };
+    // Counting has no branch for each byte, which matters for a store of many thousands of files.
+    let digits = bytes.iter().filter(|byte| byte.is_ascii_hexdigit()).count();
+    digits == 32 && [8, 13, 18, 23].iter().all(|index| bytes[*index] == b'-')
 }

@@ -11,7 +11,7 @@ use threadline_core::{
 use crate::{
     catalog::History,
     model::{LoggedPrompt, Outline, TranscriptFile, Wanted},
-    read::{Events, FilePart, Input, describe},
+    read::{Events, FilePart, Input, ReadOptions, TextFilter, describe},
 };
 
 /// A view of a [`History`] as files rather than as conversations.
@@ -31,8 +31,14 @@ impl StoreFiles<'_> {
 
     /// The events of `file` alone, without any history that it builds on.
     pub fn events(self, file: &TranscriptFile, wanted: Wanted) -> Events {
+        self.filtered_events(file, wanted, None)
+    }
+
+    /// The events of `file` alone. A record that `text_filter` refuses may give no reply and no tool output.
+    pub fn filtered_events(self, file: &TranscriptFile, wanted: Wanted, text_filter: Option<TextFilter>) -> Events {
         let parts = [FilePart::whole(file.path.clone())];
-        self.0.store(file.agent).events(&file.id, &parts, &self.0.read_options(wanted))
+        let options = ReadOptions { text_filter, ..self.0.read_options(wanted) };
+        self.0.store(file.agent).events(&file.id, &parts, &options)
     }
 
     /// The size of `file`, if `may_match` is false for the raw JSON of each of its records. `None` if that is not known.

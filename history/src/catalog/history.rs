@@ -109,7 +109,7 @@ impl History {
 
     /// The options for reading a whole transcript.
     pub(crate) fn read_options(&self, wanted: Wanted) -> ReadOptions {
-        ReadOptions { wanted, after: None, progress: self.progress.clone() }
+        ReadOptions { wanted, after: None, text_filter: None, progress: self.progress.clone() }
     }
 
     pub(crate) fn store(&self, agent: Agent) -> &dyn Store {

@@ -1,6 +1,6 @@
 //! The stream of events that every store gives.
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 use threadline_core::Progress;
 
@@ -9,12 +9,26 @@ use crate::{
     read::Cursor,
 };
 
+/// Says whether the raw JSON of a record may hold text that the caller is looking for.
+#[derive(Clone)]
+pub struct TextFilter(pub Arc<MayMatch>);
+
+type MayMatch = dyn Fn(&[u8]) -> bool + Send + Sync;
+
+impl fmt::Debug for TextFilter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("TextFilter")
+    }
+}
+
 /// How a store is asked to read.
 #[derive(Clone, Debug)]
 pub(crate) struct ReadOptions {
     pub(crate) wanted: Wanted,
     /// Where to go on from. With `None`, the transcript is read as a finished one, and no cursor is kept.
     pub(crate) after: Option<Cursor>,
+    /// A record that this refuses need not give its reply or its tool's output.
+    pub(crate) text_filter: Option<TextFilter>,
     pub(crate) progress: Progress,
 }
 

@@ -7,6 +7,9 @@ use crate::{
     read::{Consumed, DamageCount, DamageReport, Format, ForwardPass, Reader, Sink, Step},
 };
 
+/// A shorter file gets no checkpoint. Folding it again is quick, and checkpoints would be most of the cache.
+const MIN_CHECKPOINTED: u64 = 256 << 10;
+
 /// A summary that is built one event at a time.
 pub(crate) trait Fold: Clone + Default {
     /// The events that it needs from the next line.
@@ -34,8 +37,8 @@ pub(crate) struct Folded<F> {
     pub(crate) fold: F,
     /// The offset at which the fold had enough; `None` if it read to the end.
     pub(crate) stopped_at: Option<u64>,
-    /// Where to go on from if the file grows. A fold that stopped early, or of a compressed file, has none.
-    pub(crate) checkpoint: Option<FoldCheckpoint<F>>,
+    /// Where to go on from if the file grows. A fold that stopped early, or of a short or compressed file, has none.
+    pub(crate) checkpoint: Option<Box<FoldCheckpoint<F>>>,
 }
 
 /// Folds the events of `reader` up to the offset `end`, or until `has_enough` says so.
@@ -47,7 +50,8 @@ pub(crate) fn fold_forward<F: Fold>(
     earlier: Option<&FoldCheckpoint<F>>,
     has_enough: impl Fn(&F) -> bool,
 ) -> Result<Folded<F>> {
-    let from_start = || ForwardPass::new(end, Some(Consumed::default()));
+    let has_checkpoint = end >= MIN_CHECKPOINTED && !reader.input.is_compressed();
+    let from_start = || ForwardPass::new(end, has_checkpoint.then(Consumed::default));
     let mut pass = from_start();
     let mut fold = F::default();
     if let Some(earlier) = earlier {
@@ -85,9 +89,9 @@ pub(crate) fn fold_forward<F: Fold>(
         Sink::new(fold.wanted(), &reader.input.path, &mut reader.events).push(EventKind::Damage(Box::new(fault)));
         reader.events.drain(..).for_each(|event| fold.apply(event));
     }
-    if reader.input.is_compressed() {
+    if !has_checkpoint {
         return Ok(Folded { fold, stopped_at: None, checkpoint: None });
     }
     let checkpoint = before_unfinished.unwrap_or_else(|| save(&fold, reader, &pass));
-    Ok(Folded { fold, stopped_at: None, checkpoint: Some(checkpoint) })
+    Ok(Folded { fold, stopped_at: None, checkpoint: Some(Box::new(checkpoint)) })
 }

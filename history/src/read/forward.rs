@@ -4,7 +4,7 @@ use threadline_core::{Result, jsonl::Lines};
 
 use crate::{
     model::Wanted,
-    read::{Consumed, DamageCount, DamageReport, Reader},
+    read::{Consumed, DamageCount, DamageReport, Reader, TextFilter},
 };
 
 /// What [`ForwardPass::step`] found.
@@ -24,23 +24,28 @@ pub(crate) struct ForwardPass {
     end: u64,
     /// The finished lines so far; `None` if no cursor will be asked for, which saves hashing them.
     pub(crate) consumed: Option<Consumed>,
+    /// A line that this refuses gives neither replies nor output.
+    pub(crate) text_filter: Option<TextFilter>,
     accepts_unfinished: bool,
 }
 
 impl ForwardPass {
     /// A pass up to the offset `end`. `consumed` counts and hashes the lines of the earlier files.
     pub(crate) fn new(end: u64, consumed: Option<Consumed>) -> ForwardPass {
-        ForwardPass { lines: Lines::new(0..end), end, consumed, accepts_unfinished: false }
+        ForwardPass { lines: Lines::new(0..end), end, consumed, text_filter: None, accepts_unfinished: false }
     }
 
     /// Reads the next line, and adds its events to the queue of `reader`.
-    pub(crate) fn step(&mut self, reader: &mut Reader, wanted: Wanted, report: DamageReport) -> Result<Step> {
+    pub(crate) fn step(&mut self, reader: &mut Reader, mut wanted: Wanted, report: DamageReport) -> Result<Step> {
         let Some(line) = reader.next(&mut self.lines)? else { return Ok(Step::End) };
         if !line.terminated && !self.accepts_unfinished {
             return Ok(Step::Unfinished);
         }
         if let Some(consumed) = self.consumed.as_mut().filter(|_| line.terminated) {
             consumed.add_line(line);
+        }
+        if self.text_filter.as_ref().is_some_and(|filter| !filter.0(line.bytes)) {
+            wanted = (wanted - Wanted::REPLIES - Wanted::OUTPUT) | (wanted & Wanted::TOOLS);
         }
         Ok(Step::Line(reader.parse(line, wanted, report)))
     }

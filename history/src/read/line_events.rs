@@ -110,7 +110,9 @@ impl LineEvents {
         match Input::open(&part.path, &self.options.progress).optional() {
             Ok(Some(input)) => {
                 let end = input.end().min(part.len.unwrap_or(u64::MAX));
-                self.open = Some((Reader::new(input, format), ForwardPass::new(end, self.consumed)));
+                let mut pass = ForwardPass::new(end, self.consumed);
+                pass.text_filter.clone_from(&self.options.text_filter);
+                self.open = Some((Reader::new(input, format), pass));
             }
             Ok(None) => self.end_file(&part.path, Some(deleted(&part.path))),
             Err(error) => self.end_file(&part.path, Some(error.warning())),

@@ -25,4 +25,8 @@ pub(crate) use self::{
     reader::{DamageCount, DamageReport, Format, Reader, describe, parse_time},
     sink::{Actor, MAX_LINE_EVENTS, Position, Sink},
 };
-pub use self::{cursor::Cursor, events::Events, input::Input};
+pub use self::{
+    cursor::Cursor,
+    events::{Events, TextFilter},
+    input::Input,
+};

@@ -12,15 +12,21 @@ fn append(path: &Path, text: &str) {
     fs::File::options().append(true).open(path).unwrap().write_all(text.as_bytes()).unwrap();
 }
 
-/// A file is remembered only once it is older than the file system's clock tick.
-fn settle() {
+/// A file is cached only once it is older than the file system's clock tick.
+fn wait_for_clock_tick() {
     sleep(Duration::from_millis(40));
 }
 
 #[test]
 fn every_kind_of_change_is_seen() {
+    check_every_change("one");
+    // Only a long file is taken up again from a checkpoint.
+    check_every_change(&"one ".repeat(100_000));
+}
+
+fn check_every_change(first_prompt: &str) {
     let home = Home::new();
-    let (claude, codex) = (home.claude(1, &chat(&["one"])), home.codex(2, &thread(2, &["one"])));
+    let (claude, codex) = (home.claude(1, &chat(&[first_prompt])), home.codex(2, &thread(2, &[first_prompt])));
     let next = home.lines(&[user(3, "two")]);
     let changes: [(&str, &dyn Fn()); 12] = [
         ("half a line", &|| append(&claude, &next[..40])),
@@ -44,7 +50,7 @@ fn every_kind_of_change_is_seen() {
     ];
     let history = home.history();
     for (change, make) in changes {
-        settle();
+        wait_for_clock_tick();
         let before = history.list(&Query::all()).unwrap();
         make();
         let after = history.list(&Query::all()).unwrap();
@@ -63,7 +69,7 @@ fn a_second_listing_reads_a_file_only_if_it_changed() {
         history.list(&Query::all()).unwrap();
         progress.bytes_read() - before
     };
-    settle();
+    wait_for_clock_tick();
     assert!(read() > 500_000);
     assert_eq!(read(), 0);
     append(&path, &home.lines(&[user(1001, "more")]));
@@ -77,7 +83,7 @@ fn an_edit_in_place_is_seen_in_a_file_that_also_grew() {
     let prompts = [&*format!("the code is 4821 {padding}"), &padding];
     let paths = [home.claude(1, &chat(&prompts)), home.codex(2, &thread(2, &prompts))];
     let history = home.history();
-    settle();
+    wait_for_clock_tick();
     history.list(&Query::all()).unwrap();
     for path in paths {
         let edited = fs::read_to_string(&path).unwrap().replace("code is 4821", "code is XXXX");
@@ -92,7 +98,7 @@ fn an_edit_in_place_is_seen_in_a_file_that_also_grew() {
 fn a_glance_does_not_stand_in_for_a_count() {
     let home = Home::new();
     home.claude(1, &chat(&["one", "two"]));
-    settle();
+    wait_for_clock_tick();
     let history = home.history();
     let turns = |limit| history.list(&Query::all().scan_limit(limit)).unwrap().sessions[0].turns;
     assert_eq!((turns(0), turns(u64::MAX)), (None, Some(2)));

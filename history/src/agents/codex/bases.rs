@@ -11,7 +11,10 @@ use std::{
 use foldhash::HashMap;
 use threadline_core::{Code, Finding, Severity, Time};
 
-use super::{CodexStore, rollouts::RolloutFile};
+use super::{
+    CodexStore,
+    rollouts::{self, RolloutFile},
+};
 use crate::{
     agents::{FileParts, NativeConversation, StoreQuery},
     model::Base,
@@ -24,8 +27,8 @@ type Key<'a> = (&'a str, u64, u64);
 /// The bases among the rollouts of one request.
 pub(super) struct Bases<'a> {
     store: &'a CodexStore,
-    rollouts: &'a [RolloutFile],
-    /// Few listings meet a fork, so this is built on demand.
+    /// Every rollout of the store. Few listings meet a fork, so these two are filled on demand.
+    rollouts: &'a OnceLock<Vec<RolloutFile>>,
     by_id: OnceLock<HashMap<&'a str, &'a RolloutFile>>,
     summed_up: Mutex<HashMap<Key<'a>, Arc<Inherited<'a>>>>,
 }
@@ -55,7 +58,7 @@ struct Inherited<'a> {
 }
 
 impl<'a> Bases<'a> {
-    pub(super) fn new(store: &'a CodexStore, rollouts: &'a [RolloutFile]) -> Bases<'a> {
+    pub(super) fn new(store: &'a CodexStore, rollouts: &'a OnceLock<Vec<RolloutFile>>) -> Bases<'a> {
         Bases { store, rollouts, by_id: OnceLock::new(), summed_up: Mutex::default() }
     }
 
@@ -149,7 +152,8 @@ impl<'a> Bases<'a> {
 
     /// The file that `base` names, and how much of it is inherited.
     fn locate(&self, base: &Base) -> Option<(&'a RolloutFile, u64)> {
-        let by_id = self.by_id.get_or_init(|| self.rollouts.iter().map(|file| (file.rollout_id(), file)).collect());
+        let rollouts = self.rollouts.get_or_init(|| rollouts::find(&self.store.root, &|_| true, &mut Vec::new()));
+        let by_id = self.by_id.get_or_init(|| rollouts.iter().map(|file| (file.rollout_id(), file)).collect());
         Some((by_id.get(base.file_id.as_str())?, base.len))
     }
 

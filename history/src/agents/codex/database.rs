@@ -1,6 +1,8 @@
 //! Codex's state database and its index of names: hints about threads whose files say the rest.
 
 use std::{
+    borrow::Cow,
+    ops::Range,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, PoisonError},
     time::Duration,
@@ -18,7 +20,7 @@ use threadline_core::{
 };
 
 use crate::{
-    model::{is_before, title},
+    model::is_before,
     read::{FileCache, Input, ok_or_report},
 };
 
@@ -29,21 +31,52 @@ const FOLLOWS_MOVES: [u32; 2] = [0, 177];
 
 /// A thread's row.
 #[derive(Debug)]
-pub(super) struct Row {
+pub(super) struct Row<'a> {
     /// The file that Codex will insist on.
-    pub(super) rollout_path: PathBuf,
-    pub(super) cwd: String,
+    pub(super) rollout_path: &'a Path,
+    pub(super) cwd: &'a str,
+    /// The index of `cwd` in [`Rows::directories`].
+    pub(super) directory: usize,
     /// Whether `cwd` is its latest directory, rather than only its first.
     pub(super) cwd_is_latest: bool,
 }
 
-pub(super) type Rows = HashMap<String, Row>;
+/// The rows of the `threads` table. A store can have 50,000, so they share their text and allocate nothing each.
+#[derive(Debug, Default)]
+pub(super) struct Rows {
+    by_id: HashMap<[u8; 36], PackedRow>,
+    /// The distinct directories.
+    pub(super) directories: Vec<String>,
+    /// Every rollout's path, one after the other.
+    paths: String,
+}
+
+#[derive(Debug)]
+struct PackedRow {
+    /// Where in [`Rows::paths`] its path is.
+    path: Range<usize>,
+    directory: usize,
+    cwd_is_latest: bool,
+}
+
+impl Rows {
+    pub(super) fn get(&self, id: &str) -> Option<Row<'_>> {
+        let PackedRow { path, directory, cwd_is_latest } = self.by_id.get(id.as_bytes())?;
+        Some(Row {
+            rollout_path: Path::new(&self.paths[path.clone()]),
+            cwd: &self.directories[*directory],
+            directory: *directory,
+            cwd_is_latest: *cwd_is_latest,
+        })
+    }
+}
+
 type Stamps = (PathBuf, Stamp, Option<Stamp>);
 
 #[derive(Debug, Default)]
 pub(super) struct Hints {
     rows: Mutex<Option<(Stamps, Arc<Rows>)>>,
-    names: FileCache<HashMap<String, Option<String>>>,
+    names: FileCache<HashMap<String, String>>,
 }
 
 impl Hints {
@@ -68,14 +101,14 @@ impl Hints {
         root: &Path,
         progress: &Progress,
         findings: &mut Vec<Finding>,
-    ) -> Arc<HashMap<String, Option<String>>> {
+    ) -> Arc<HashMap<String, String>> {
         let path = root.join("session_index.jsonl");
         let read = |_: Option<&_>| {
             let (mut input, mut names) = (Input::open_stamped(&path, progress)?, HashMap::default());
             let mut lines = Lines::new(0..input.end());
             while let Some(line) = lines.next(&mut input).reading(&path)? {
                 jsonl::records(&text::lossy(line.bytes), |entry: &Name<'_>, _, _| {
-                    names.extend(entry.id.string().zip(entry.thread_name.text().map(|name| title(&name))));
+                    names.extend(entry.id.string().zip(entry.thread_name.text().map(Cow::into_owned)));
                 });
             }
             Ok(names)
@@ -111,16 +144,27 @@ fn query(path: &Path, is_live: bool, only: Option<&str>) -> rusqlite::Result<Row
     let version = if database.column_exists(None, "threads", "cli_version")? { "cli_version" } else { "''" };
     let filter = if only.is_some() { "WHERE id = ?1" } else { "" };
     let mut statement = database.prepare(&format!("SELECT id, rollout_path, cwd, {version} FROM threads {filter}"))?;
-    let rows = statement.query_map(rusqlite::params_from_iter(only), |row| {
-        let cwd_is_latest = !is_before(row.get_ref(3)?.as_str().unwrap_or_default(), &FOLLOWS_MOVES);
-        let rollout_path = without_prefix(row.get(1)?).into();
-        let cwd = without_prefix(row.get(2)?);
-        Ok((row.get(0)?, Row { rollout_path, cwd, cwd_is_latest }))
-    })?;
-    rows.collect()
+    let mut rows = Rows::default();
+    let mut directory_indexes = HashMap::<String, usize>::default();
+    let mut results = statement.query(rusqlite::params_from_iter(only))?;
+    while let Some(result) = results.next()? {
+        // An id that is not as long as a UUID names no rollout.
+        let Ok(id) = result.get_ref(0)?.as_bytes()?.try_into() else { continue };
+        let path_start = rows.paths.len();
+        rows.paths.push_str(&without_prefix(result.get_ref(1)?.as_str()?));
+        let cwd = result.get_ref(2)?.as_str()?;
+        if !directory_indexes.contains_key(cwd) {
+            directory_indexes.insert(cwd.to_owned(), rows.directories.len());
+            rows.directories.push(without_prefix(cwd).into_owned());
+        }
+        let cwd_is_latest = !is_before(result.get_ref(3)?.as_str().unwrap_or_default(), &FOLLOWS_MOVES);
+        let path = path_start..rows.paths.len();
+        rows.by_id.insert(id, PackedRow { path, directory: directory_indexes[cwd], cwd_is_latest });
+    }
+    Ok(rows)
 }
 
 /// On Windows, Codex puts `\\?\` before some paths in the database (<https://github.com/openai/codex/issues/27243>).
-fn without_prefix(path: String) -> String {
-    windows_path::plain(&path).unwrap_or(path)
+fn without_prefix(path: &str) -> Cow<'_, str> {
+    windows_path::plain(path).map_or(path.into(), Cow::Owned)
 }

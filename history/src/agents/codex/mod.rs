@@ -19,7 +19,7 @@ mod wrapper;
 use std::{
     collections::VecDeque,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 use threadline_core::{Agent, Code, Finding, Progress, Result, Stores, Time, parallel};
@@ -32,7 +32,7 @@ use self::{
 };
 use crate::{
     agents::{NativeConversation, Ownership, PromptLog, Scope, Store, StoreQuery, is_uuid},
-    model::{Outline, StoreKind, TranscriptFile},
+    model::{Outline, StoreKind, TranscriptFile, title},
     read::{
         Events, Extent, FilePart, FileScan, Format, NameRecord, ReadOptions, ScanCache, ScanOptions, has_vanished,
         line_events, probe,
@@ -61,13 +61,13 @@ impl CodexStore {
     }
 
     /// Whether a thread may belong to the request's directory, reading as little as will tell.
-    fn may_be_in_scope(&self, current: &RolloutFile, row: Option<&Row>, request: &StoreQuery<'_>) -> bool {
+    fn may_be_in_scope(&self, current: &RolloutFile, row: Option<&Row<'_>>, request: &StoreQuery<'_>) -> bool {
         let id = current.file.id.as_str();
         if !matches!(request.scope, Scope::Directory(_)) || request.claimed.contains(id) {
             return request.admits(id);
         }
         if let Some(row) = row {
-            let is_covered = request.covers(Some(&row.cwd));
+            let is_covered = request.covers(Some(row.cwd));
             if is_covered || row.cwd_is_latest {
                 return is_covered;
             }
@@ -79,12 +79,12 @@ impl CodexStore {
     fn thread(
         &self,
         files: &[RolloutFile],
-        row: Option<&Row>,
+        row: Option<&Row<'_>>,
         bases: &Bases<'_>,
         request: &StoreQuery<'_>,
     ) -> Option<NativeConversation> {
         let named =
-            row.filter(|_| files.len() > 1).and_then(|row| files.iter().find(|file| file.is_at(&row.rollout_path)));
+            row.filter(|_| files.len() > 1).and_then(|row| files.iter().find(|file| file.is_at(row.rollout_path)));
         let current = named.or(files.last()).filter(|current| self.may_be_in_scope(current, row, request))?;
         let options = ScanOptions {
             seek_move: !row.is_some_and(|row| row.cwd_is_latest),
@@ -97,9 +97,9 @@ impl CodexStore {
         let cwd = &mut native.session.cwd;
         let agrees = |latest: &str| cwd.as_deref().is_some_and(|cwd| request.places.same(cwd, latest));
         if let Some(row) = row
-            && (cwd.is_none() || (row.cwd_is_latest && !agrees(&row.cwd)))
+            && (cwd.is_none() || (row.cwd_is_latest && !agrees(row.cwd)))
         {
-            *cwd = Some(row.cwd.clone());
+            *cwd = Some(row.cwd.to_owned());
         }
         let Ok(scan) = scan else { return Some(native) };
         native.refuse_if_subagent();
@@ -109,7 +109,7 @@ impl CodexStore {
         }
         check_file(&mut native, &scan);
         bases.add_to(&mut native, current, &scan, request);
-        if let Some(row) = row.filter(|row| !current.is_at(&row.rollout_path)) {
+        if let Some(row) = row.filter(|row| !current.is_at(row.rollout_path)) {
             let message = format!("Codex's database has it at {}, and looks nowhere else", row.rollout_path.display());
             native.refuse_if(true, Code::Missing, &message);
         }
@@ -161,29 +161,28 @@ impl Store for CodexStore {
             }
             _ => None,
         };
-        let hints = || {
-            let mut findings = Vec::new();
-            let names = self.hints.names(&self.root, request.progress, &mut findings);
-            (self.hints.rows(&self.database_folder, only), names, findings)
+        let read_names = || self.hints.names(&self.root, request.progress, findings);
+        let (names, rows) = parallel::join(read_names, || self.hints.rows(&self.database_folder, only));
+        let is_covered: Vec<bool> = rows.directories.iter().map(|cwd| request.covers(Some(cwd))).collect();
+        let is_known_to_be_elsewhere = |id: &str| {
+            let row = rows.get(id);
+            row.is_some_and(|row| row.cwd_is_latest && !is_covered[row.directory]) && !request.claimed.contains(id)
         };
-        let (rollouts, (rows, names, problems)) = parallel::join(|| rollouts::find(&self.root, findings), hints);
-        findings.extend(problems);
-        let bases = Bases::new(self, &rollouts);
-        let threads: Vec<_> = rollouts
-            .chunk_by(|a, b| a.file.id == b.file.id)
-            .filter(|files| request.admits(&files[0].file.id))
-            .collect();
+        let rollouts = rollouts::find(&self.root, &|id| request.admits(id) && !is_known_to_be_elsewhere(id), findings);
+        let all_rollouts = OnceLock::new();
+        let bases = Bases::new(self, &all_rollouts);
+        let threads: Vec<_> = rollouts.chunk_by(|a, b| a.file.id == b.file.id).collect();
         parallel::filter_map(&threads, |files| {
-            let mut native = self.thread(files, rows.get(&files[0].file.id), &bases, request)?;
-            if let Some(Some(name)) = names.get(&native.session.id) {
-                native.session.title = Some(name.clone());
+            let mut native = self.thread(files, rows.get(&files[0].file.id).as_ref(), &bases, request)?;
+            if let Some(name) = names.get(&native.session.id).and_then(|name| title(name)) {
+                native.session.title = Some(name);
             }
             Some(native)
         })
     }
 
     fn files(&self, findings: &mut Vec<Finding>) -> Vec<TranscriptFile> {
-        rollouts::find(&self.root, findings).into_iter().map(|rollout| rollout.file).collect()
+        rollouts::find(&self.root, &|_| true, findings).into_iter().map(|rollout| rollout.file).collect()
     }
 
     fn outline(&self, file: &TranscriptFile, progress: &Progress) -> Result<Outline> {

@@ -53,7 +53,7 @@ fn is_held_by_daemon(root: &Path, lock: &Path) -> bool {
 
 /// Whether the thread's latest turn may still be running. It is, unless its end is recorded.
 fn is_in_turn(root: &Path, id: &str) -> Result<bool> {
-    let rollouts = rollouts::find(root, &mut Vec::new());
+    let rollouts = rollouts::find(root, &|_| true, &mut Vec::new());
     let Some(current) = rollouts.iter().rfind(|rollout| rollout.file.id == id) else { return Ok(true) };
     let mut input = Input::open(current.path(), &Progress::default())?;
     let len = input.len()?;

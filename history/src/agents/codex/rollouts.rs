@@ -24,15 +24,38 @@ pub(super) struct RolloutFile {
     is_compressed: bool,
 }
 
+/// Says by a thread's id whether its files are wanted.
+type IdFilter<'a> = &'a (dyn Fn(&str) -> bool + Sync);
+
+/// The parts of a rollout's file name.
+struct FileName<'a> {
+    thread: &'a str,
+    revert: Option<&'a str>,
+    is_compressed: bool,
+}
+
+impl FileName<'_> {
+    fn parse(name: &str) -> Option<FileName<'_>> {
+        let plain = name.strip_suffix(".zst").unwrap_or(name);
+        let stem = plain.strip_prefix("rollout-")?.strip_suffix(".jsonl")?;
+        let (before, last_id) = split_id(stem)?;
+        let (thread, revert) = match before.strip_suffix('_') {
+            Some(before) => (split_id(before)?.1, Some(last_id)),
+            None => (last_id, None),
+        };
+        Some(FileName { thread, revert, is_compressed: plain.len() < name.len() })
+    }
+}
+
+/// The text before the UUID that ends `text`, and that UUID.
+fn split_id(text: &str) -> Option<(&str, &str)> {
+    text.split_at_checked(text.len().checked_sub(UUID)?).filter(|(_, id)| is_uuid(id))
+}
+
 impl RolloutFile {
-    fn parse(name: &str, path: impl FnOnce() -> PathBuf, is_archived: bool) -> Option<RolloutFile> {
-        let (name, is_compressed) = name.strip_suffix(".zst").map_or((name, false), |name| (name, true));
-        let stem = name.strip_prefix("rollout-")?.strip_suffix(".jsonl")?;
-        let (stem, revert) =
-            stem.rsplit_once('_').filter(|(_, id)| is_uuid(id)).map_or((stem, None), |(stem, id)| (stem, Some(id)));
-        let id = stem.get(stem.len().checked_sub(UUID)?..).filter(|id| is_uuid(id))?;
-        let file = TranscriptFile { agent: Agent::Codex, id: id.to_owned(), path: path().into() };
-        Some(RolloutFile { file, revert: revert.map(str::to_owned), is_archived, is_compressed })
+    fn new(name: &FileName<'_>, path: PathBuf, is_archived: bool) -> RolloutFile {
+        let file = TranscriptFile { agent: Agent::Codex, id: name.thread.to_owned(), path: path.into() };
+        RolloutFile { file, revert: name.revert.map(str::to_owned), is_archived, is_compressed: name.is_compressed }
     }
 
     pub(super) fn path(&self) -> &Arc<Path> {
@@ -55,14 +78,14 @@ impl RolloutFile {
     }
 }
 
-/// Every rollout under `root`, thread by thread, each thread's current file last.
+/// The rollouts under `root` of the threads that `is_wanted` accepts, thread by thread, each thread's current file last.
 ///
 /// Of two files for one rollout, a plain one wins over a compressed one, and then a live one over an archived one.
-pub(super) fn find(root: &Path, findings: &mut Vec<Finding>) -> Vec<RolloutFile> {
+pub(super) fn find(root: &Path, is_wanted: IdFilter<'_>, findings: &mut Vec<Finding>) -> Vec<RolloutFile> {
     let mut folders = vec![(root.join("sessions"), false), (root.join("archived_sessions"), true)];
     let mut rollouts = Vec::new();
     for _ in 0..MAX_DEPTH {
-        let listed = parallel::map(&folders, |(folder, is_archived)| list(folder, *is_archived));
+        let listed = parallel::map(&folders, |(folder, is_archived)| list(folder, *is_archived, is_wanted));
         folders.clear();
         for (files, inner, problems) in listed {
             rollouts.extend(files);
@@ -86,11 +109,16 @@ fn leads_back(entry: &DirEntry, folder: &Path) -> bool {
     entry.file_type().is_ok_and(|kind| kind.is_symlink()) && entry.path().canonicalize().is_ok_and(is_above)
 }
 
-fn list(folder: &Path, is_archived: bool) -> (Vec<RolloutFile>, Vec<(PathBuf, bool)>, Vec<Finding>) {
+fn list(
+    folder: &Path,
+    is_archived: bool,
+    is_wanted: IdFilter<'_>,
+) -> (Vec<RolloutFile>, Vec<(PathBuf, bool)>, Vec<Finding>) {
     let (mut files, mut folders, mut findings) = (Vec::new(), Vec::new(), Vec::new());
     for entry in file::entries(folder, &mut findings) {
-        match entry.file_name().to_str().and_then(|name| RolloutFile::parse(name, || entry.path(), is_archived)) {
-            Some(rollout) => files.push(rollout),
+        match entry.file_name().to_str().and_then(FileName::parse) {
+            Some(name) if is_wanted(name.thread) => files.push(RolloutFile::new(&name, entry.path(), is_archived)),
+            Some(_) => {}
             None if file::is_folder(&entry) && !leads_back(&entry, folder) => folders.push((entry.path(), is_archived)),
             None => {}
         }

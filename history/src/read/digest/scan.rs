@@ -60,7 +60,7 @@ pub(crate) struct FileScan {
     /// Why a compressed file ends early.
     pub(crate) fault: Option<Finding>,
     options: ScanOptions,
-    checkpoint: Option<FoldCheckpoint<Digest>>,
+    checkpoint: Option<Box<FoldCheckpoint<Digest>>>,
 }
 
 impl FileScan {
@@ -109,7 +109,7 @@ impl ScanCache {
         };
         self.0.get(path, options.extent, is_usable, |earlier| {
             let reader = Reader::new(Input::open_stamped(path, progress)?, format());
-            read_digest(reader, options, earlier.and_then(|earlier| earlier.checkpoint.as_ref()), &format)
+            read_digest(reader, options, earlier.and_then(|earlier| earlier.checkpoint.as_deref()), &format)
         })
     }
 }

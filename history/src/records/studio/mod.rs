@@ -80,7 +80,7 @@ impl Studio {
         let read = |earlier: Option<&Folded<Log>>| {
             let mut reader = Reader::new(Input::open_stamped(&path, progress)?, log::format(None));
             let end = reader.input.end();
-            fold_forward(&mut reader, end, earlier.and_then(|earlier| earlier.checkpoint.as_ref()), |_| false)
+            fold_forward(&mut reader, end, earlier.and_then(|earlier| earlier.checkpoint.as_deref()), |_| false)
         };
         let mut records = HashMap::default();
         if let Some(read) = ok_or_report(self.log.get(&path, (), |_| true, read), findings) {
