@@ -4,7 +4,7 @@
 //! This scanner looks only for the closing quote, 32 bytes at a time. It checks all of JSON's grammar except what
 //! follows a backslash, which is left to whoever decodes the string.
 
-use wide::u8x32;
+use wide::{u8x16, u8x32};
 
 use super::Json;
 
@@ -167,21 +167,45 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     fn pass_string(&mut self) -> Result<(), Malformed> {
         let bytes = self.text.as_bytes();
+        // Most strings are keys, which end within 16 bytes and hold no escape.
+        if let Some(block) = bytes[self.at..].first_chunk() {
+            let block = u8x16::from_array(*block);
+            let quotes = block.simd_eq(u8x16::splat(b'"')).to_bitmask();
+            let backslashes = block.simd_eq(u8x16::splat(b'\\'));
+            let controls = block.min(u8x16::splat(0x1f)).simd_eq(block);
+            let end = quotes.trailing_zeros();
+            if end < (backslashes | controls).to_bitmask().trailing_zeros() {
+                self.at += end as usize + 1;
+                return Ok(());
+            }
+        }
+        self.pass_long_string()
+    }
+
+    fn pass_long_string(&mut self) -> Result<(), Malformed> {
+        let bytes = self.text.as_bytes();
         let mut block_start = self.at;
+        // Whether each of the two bytes before the block is a backslash.
+        let mut carried = 0;
         while block_start < bytes.len() {
-            let mut stops = quotes_and_controls(&bytes[block_start..]);
+            let Masks { quotes, backslashes, controls } = classify(&bytes[block_start..]);
+            // Bit `n` is for the byte two before the block's byte `n`.
+            let two_before = u64::from(backslashes) << 2 | carried;
+            let after_one_backslash = (two_before >> 1 & !two_before) as u32;
+            let mut stops = controls | (quotes & !after_one_backslash);
             while stops != 0 {
                 let stop = block_start + stops.trailing_zeros() as usize;
                 if bytes[stop] != b'"' {
                     self.at = stop;
                     return Err(Malformed);
                 }
-                if bytes[stop - 1] != b'\\' || !is_escaped(&bytes[..stop]) {
+                if !is_escaped(&bytes[..stop]) {
                     self.at = stop + 1;
                     return Ok(());
                 }
                 stops &= stops - 1;
             }
+            carried = two_before >> BLOCK;
             block_start += BLOCK;
         }
         self.at = bytes.len();
@@ -227,16 +251,26 @@ impl<'a> Scanner<'a> {
     }
 }
 
-/// A bit for each of the first 32 bytes that is a quote or a control character, which no string may hold.
+/// A bit for each byte of a block that is of that kind.
+struct Masks {
+    quotes: u32,
+    backslashes: u32,
+    /// Control characters, which no string may hold.
+    controls: u32,
+}
+
+/// The masks of the first 32 bytes.
 #[inline(always)]
-fn quotes_and_controls(bytes: &[u8]) -> u32 {
+fn classify(bytes: &[u8]) -> Masks {
     let block = u8x32::from_array(match bytes.first_chunk() {
         Some(block) => *block,
         None => padded(bytes),
     });
-    let quotes = block.simd_eq(u8x32::splat(b'"'));
-    let controls = block.min(u8x32::splat(0x1f)).simd_eq(block);
-    (quotes | controls).to_bitmask()
+    Masks {
+        quotes: block.simd_eq(u8x32::splat(b'"')).to_bitmask(),
+        backslashes: block.simd_eq(u8x32::splat(b'\\')).to_bitmask(),
+        controls: block.min(u8x32::splat(0x1f)).simd_eq(block).to_bitmask(),
+    }
 }
 
 #[inline(never)]

@@ -79,7 +79,7 @@ fn a_second_listing_reads_a_file_only_if_it_changed() {
 #[test]
 fn an_edit_in_place_is_seen_in_a_file_that_also_grew() {
     let home = Home::new();
-    let padding = "x".repeat(1000);
+    let padding = "x".repeat(200_000);
     let prompts = [&*format!("the code is 4821 {padding}"), &padding];
     let paths = [home.claude(1, &chat(&prompts)), home.codex(2, &thread(2, &prompts))];
     let history = home.history();
