@@ -54,9 +54,12 @@ impl<'a> Scanner<'a> {
     /// Advances past `byte` if it comes next.
     #[inline]
     pub(super) fn accept(&mut self, byte: u8) -> bool {
-        let is_next = self.peek() == Some(byte);
-        self.at += usize::from(is_next);
-        is_next
+        // The agents write no whitespace, so the first test nearly always decides.
+        if self.text.as_bytes().get(self.at) == Some(&byte) || self.peek() == Some(byte) {
+            self.at += 1;
+            return true;
+        }
+        false
     }
 
     #[inline]
@@ -65,7 +68,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Advances past the next value and returns it undecoded.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self) -> Result<Json<'a>, Malformed> {
         let is_null = self.peek() == Some(b'n');
         let start = self.at;
@@ -74,7 +77,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Advances past the next value.
-    #[inline]
+    #[inline(always)]
     pub fn skip(&mut self) -> Result<(), Malformed> {
         match self.peek() {
             Some(b'"') => {
@@ -182,6 +185,7 @@ impl<'a> Scanner<'a> {
         self.pass_long_string()
     }
 
+    #[inline(never)]
     fn pass_long_string(&mut self) -> Result<(), Malformed> {
         let bytes = self.text.as_bytes();
         let mut block_start = self.at;
@@ -199,7 +203,7 @@ impl<'a> Scanner<'a> {
                     self.at = stop;
                     return Err(Malformed);
                 }
-                if !is_escaped(&bytes[..stop]) {
+                if bytes[stop - 1] != b'\\' || !is_escaped(&bytes[..stop]) {
                     self.at = stop + 1;
                     return Ok(());
                 }
