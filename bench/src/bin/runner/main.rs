@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use threadline::{
     Agent, BriefOptions, History, Listing, Query, Stores,
-    audit::{Audit, AuditOptions, GroupBy, Home, SearchOptions},
+    audit::{Audit, AuditOptions, GroupBy, Home, SearchOptions, TimeBound},
     context_file::{ContextSpec, Workspace},
     launch::{DoctorRequest, Launcher},
     readiness::Readiness,
@@ -37,7 +37,7 @@ enum Task {
     Brief { id: String },
     Context,
     Readiness { casts: Vec<Cast> },
-    Usage { since: Option<String> },
+    Usage { since: Option<TimeBound> },
     Search { text: String },
     Table { table: String },
     Doctor { cwd: PathBuf },
