@@ -61,11 +61,13 @@ const FAILING = [
   ["![diagram](a.png); touch ran", "unsafe-prompt"],
   [` \n\u200b!touch ran\n${lines(5)}`, "unsafe-prompt"],
   ["\x03!touch ran", "unsafe-prompt"],
-  ["exit", "unsafe-prompt"],
   [" \n ", "invalid-argument"],
   ["/nonesuch with arguments", "not-delivered"],
   ["/clea", "not-delivered"],
 ];
+
+/** Prompts that would end Claude Code. Codex sends them to the model. */
+const EXIT_WORDS = ["exit", "quit", ":q", ":q!", ":wq", ":wq!"];
 
 /** A prompt without the changes that agents make to all typed text: their context, paste tags, tabs and trimming. */
 function normalized(prompt) {
@@ -143,6 +145,7 @@ describe("typing", { concurrency: 4 }, () => {
       const session = await start(t, agent);
       const { model, person, terminal, explain, ready, reach, received, deliver, fail, draft } = session;
       await deliver("The first prompt");
+      for (const word of EXIT_WORDS) await (agent === claude ? fail(word, "unsafe-prompt") : deliver(word));
       for (const [text, code] of FAILING) {
         await fail(text, code);
         if (code !== "not-delivered") continue;
