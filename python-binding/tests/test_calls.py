@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import threadline
-from threadline import Audit, History, Launcher, _bridge, _native, search, usage
+from threadline import Audit, History, Launcher, Readiness, _bridge, _native, search, usage
 
 TABLE = json.loads((Path(__file__).parents[2] / "src/bridge/calls.json").read_text())
 
@@ -33,7 +33,8 @@ def fields_of(name):
 
 def function_for(name):
     python_name = "continue_from" if name == "continue" else re.sub("[A-Z]", r"_\g<0>", name).lower()
-    (owner,) = [owner for owner in (threadline, History(), Launcher()) if hasattr(owner, python_name)]
+    owners = (threadline, History(), Launcher(), Readiness("codex"))
+    (owner,) = [owner for owner in owners if hasattr(owner, python_name)]
     return getattr(owner, python_name)
 
 
@@ -55,6 +56,7 @@ def test_every_field_is_passed_on(name, monkeypatch):
         launch = call
 
     monkeypatch.setattr(_native, "History", Recorder)
+    monkeypatch.setattr(_native, "Readiness", Recorder)
     monkeypatch.setattr(_native, "call", Recorder().call)
     function = function_for(name)
     with pytest.raises(Sent) as sent:

@@ -11,6 +11,7 @@ from threadline import Launcher, Readiness, ThreadlineError
 from threadline.records import AgentOptions, ContextSession, ContextSpec
 
 COMPOSER = r"\033[?2004h› \r\n\r\n  gpt-5.5 · ~/app\033[1;3H"  # noqa: RUF001
+WORKING = r"• Working (0s • esc to interrupt)\r\n\r\n› \r\n\r\n  gpt-5.5 · ~/app\033[3;3H"  # noqa: RUF001
 DIALOG = r"\033[?25l  Trust this folder?\r\n\r\n> 1. Yes\r\n  2. No"
 
 
@@ -99,12 +100,18 @@ def test_the_context_file_is_prepared_examined_and_repaired(home, monkeypatch):
     assert Launcher().start(agent="codex", cwd=cwd, context=spec).details.context == "rewritten"
 
 
-def test_the_pexpect_example_types_into_a_composer_and_not_a_dialog():
+def test_the_pexpect_example_types_into_a_composer_and_not_a_dialog(tmp_path):
     from type_when_ready import type_when_ready
 
-    with pexpect.spawn("sh", ["-c", f"printf '{COMPOSER}'; read line; echo \"got $line\""], encoding="utf-8") as agent:
+    # Like an agent, the script shows the paste in its composer, and starts work after Enter.
+    paste = b"\033[200~Fix it\033[201~"
+    script = (
+        rf"stty raw -echo; printf '{COMPOSER}'; head -c {len(paste)} >typed; printf 'Fix it'; head -c 1 >>typed; "
+        rf"printf '\033[2J\033[H{WORKING}'; sleep 9"
+    )
+    with pexpect.spawn("sh", ["-c", script], cwd=tmp_path, encoding="utf-8") as agent:
         type_when_ready(agent, Readiness("codex"), "Fix it")
-        assert agent.expect("got .*Fix it") == 0
+        assert (tmp_path / "typed").read_bytes() == paste + b"\r"
     with pexpect.spawn("sh", ["-c", f"printf '{DIALOG}'; read line"]) as agent:
         readiness = Readiness("codex")
         assert refusal(lambda: type_when_ready(agent, readiness, "Fix it")) == "not-ready"
