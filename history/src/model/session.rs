@@ -119,7 +119,7 @@ pub enum Continuation {
     None,
 }
 
-/// The answer to a [`Query`](super::Query).
+/// The answer to a `Query`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
