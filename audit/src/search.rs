@@ -142,7 +142,7 @@ impl Audit {
 
     /// The sources that the prefilter cannot rule out.
     fn candidates(&self, prefilter: &Prefilter, tally: &mut Tally) -> Vec<Source> {
-        let (files, earlier) = self.split_by_time(self.find(tally));
+        let (files, mut others) = self.split_by_time(self.find(tally));
         // Whatever cannot be read is left to the reader, which reports it.
         let ruled_out = |(home, transcript): &HomeFile<'_>| {
             let len = home.files().rule_out(transcript, &|line| prefilter.admits(line))?;
@@ -156,7 +156,6 @@ impl Audit {
             findings.is_empty().then_some((read.coverage.files, read.coverage.bytes))
         };
         let mut candidates = Vec::new();
-        let mut others = Vec::from_iter(earlier.into_iter().map(|file| (file, Need::CopiesOnly)));
         let verdicts = parallel::map(&files, ruled_out);
         for (found, verdict) in files.into_iter().zip(verdicts) {
             let (files, bytes) = verdict.unwrap_or_default();

@@ -98,11 +98,11 @@ impl Audit {
     /// The sources for every transcript.
     pub(crate) fn transcripts(&self, tally: &mut Tally) -> Vec<Source> {
         let (files, earlier) = self.split_by_time(self.find(tally));
-        self.sources(files, earlier.into_iter().map(|file| (file, Need::CopiesOnly)).collect(), tally)
+        self.sources(files, earlier, tally)
     }
 
     /// The transcripts that may reach into the time range, and those whose last records are well before it.
-    pub(crate) fn split_by_time<'a>(&self, files: Vec<HomeFile<'a>>) -> (Vec<HomeFile<'a>>, Vec<HomeFile<'a>>) {
+    pub(crate) fn split_by_time<'a>(&self, files: Vec<HomeFile<'a>>) -> (Vec<HomeFile<'a>>, Vec<(HomeFile<'a>, Need)>) {
         let Some(since) = self.since else { return (files, Vec::new()) };
         let cutoff = Time::from_millis(since.as_millis() - TIME_MARGIN_MS);
         let ends = parallel::map(&files, |(home, file)| home.files().last_record_time(file));
@@ -110,7 +110,7 @@ impl Audit {
         let mut earlier = Vec::new();
         for (file, end) in files.into_iter().zip(ends) {
             match end {
-                Some(end) if end < cutoff => earlier.push(file),
+                Some(end) if end < cutoff => earlier.push((file, Need::CopiesOnly)),
                 _ => current.push(file),
             }
         }

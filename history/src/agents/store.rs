@@ -99,6 +99,12 @@ pub(crate) struct StoreQuery<'a> {
 }
 
 impl StoreQuery<'_> {
+    /// The whole UUID that is asked for, if no other conversation is.
+    pub(crate) fn single_id(&self) -> Option<&str> {
+        let Scope::Id { prefix, .. } = self.scope else { return None };
+        (is_uuid(prefix) && self.claimed.iter().all(|id| *id == prefix)).then_some(prefix)
+    }
+
     pub(crate) fn scan_limit(&self, id: &str) -> u64 {
         if self.shown.is_none_or(|shown| shown.contains(id)) { self.scan_limit } else { 0 }
     }

@@ -96,7 +96,7 @@ impl ClaudeStore {
     fn candidates(&self, request: &StoreQuery<'_>, findings: &mut Vec<Finding>) -> Vec<TranscriptFile> {
         let folders = self.folders(findings);
         match request.scope {
-            Scope::Id { prefix, .. } if is_uuid(prefix) && request.claimed.iter().all(|id| *id == prefix) => {
+            Scope::Id { prefix, .. } if request.single_id().is_some() => {
                 let file = |folder: &PathBuf| transcript_at(prefix, folder.join(format!("{prefix}.jsonl")));
                 // A folder that cannot be searched does not show that the conversation is there, or is Claude Code's.
                 let is_there = |file: &TranscriptFile| {

@@ -31,7 +31,7 @@ use self::{
     rollouts::RolloutFile,
 };
 use crate::{
-    agents::{NativeConversation, Ownership, PromptLog, Scope, Store, StoreQuery, is_uuid},
+    agents::{NativeConversation, Ownership, PromptLog, Scope, Store, StoreQuery},
     model::{Outline, StoreKind, TranscriptFile, title},
     read::{
         Events, Extent, FilePart, FileScan, Format, NameRecord, ReadOptions, ScanCache, ScanOptions, has_vanished,
@@ -155,14 +155,8 @@ impl Store for CodexStore {
     }
 
     fn conversations(&self, request: &StoreQuery<'_>, findings: &mut Vec<Finding>) -> Vec<NativeConversation> {
-        let only = match request.scope {
-            Scope::Id { prefix, .. } if is_uuid(prefix) && request.claimed.iter().all(|id| *id == prefix) => {
-                Some(prefix)
-            }
-            _ => None,
-        };
         let read_names = || self.hints.names(&self.root, request.progress, findings);
-        let (names, rows) = parallel::join(read_names, || self.hints.rows(&self.database_folder, only));
+        let (names, rows) = parallel::join(read_names, || self.hints.rows(&self.database_folder, request.single_id()));
         let is_covered: Vec<bool> = rows.directories.iter().map(|cwd| request.covers(Some(cwd))).collect();
         let is_known_to_be_elsewhere = |id: &str| {
             let row = rows.get(id);
